@@ -29,3 +29,19 @@ quietly()
 	printf '%s\n' "$output" >&2
 	return 1
 }
+
+# once PATH KEY FUNCTION: runs FUNCTION unless PATH.stamp says that it has succeeded for this KEY.
+# The stamp is written last, so an interrupted step is done again.
+once()
+(
+	mkdir -p "${1%/*}"
+	exec 9>"$1.lock"
+	if ! flock -w 2 9; then
+		say "waiting for another process to prepare $1"
+		flock 9
+	fi
+	[[ -f $1.stamp && $(<"$1.stamp") == "$2" ]] && return
+	rm -f "$1.stamp"
+	"$3" >&2
+	echo "$2" >"$1.stamp"
+)
