@@ -1,0 +1,8 @@
+/* SPDX-License-Identifier: MIT */
+/* The part of allocator.h that is empty for allocators that need no roots or safepoints. */
+
+#define ROOTS(m, ...) ((void)0)
+
+static inline void safepoint(struct mutator m)
+{
+}

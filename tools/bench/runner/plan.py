@@ -1,0 +1,176 @@
+# SPDX-License-Identifier: MIT
+"""Decides which runs make up a table: the cases, who runs each, and how often."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from .contenders import (
+    DEFAULT_COLLECTOR,
+    ENGINES,
+    BenchError,
+    Contender,
+    Jdk,
+    Launcher,
+    all_contenders,
+    is_namesake,
+)
+
+LIVE_MIB = {"trees": 64, "cache": 256, "graph": 64, "queue": 64, "alloc": 64}
+CLOSED_LOOP = ("trees", "cache", "graph", "queue")
+WORKLOADS = {
+    "native": (*CLOSED_LOOP, "open-loop", "tight", "large", "growth", "scaling", "start"),
+    "guest": (*CLOSED_LOOP, "tight", "fault"),
+}
+TABLE_SCALE = {"native": 1.0, "guest": 0.25}
+OPEN_LOOP_RATE = 400_000
+TIGHT_HEAP_FACTOR = 1.3
+LARGE_SCALE = 64
+GROWTH_SCALE = 10
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What the user asked for. An empty `contenders` means the usual ones."""
+
+    workloads: list[str]
+    contenders: list[str]
+    collectors: list[str]
+    jdks: list[Jdk]
+    repeats: int
+    context_repeats: int
+    threads: int
+    scale: float
+    work: float
+    heap_factor: float
+    seed: int
+
+
+@dataclass(frozen=True)
+class Case:
+    """One set of arguments. `workload` is empty for a probe, which is a program of its own."""
+
+    name: str
+    workload: str = ""
+    scale: float = 1
+    work: float = 1
+    threads: int = 1
+    seed: int = 1
+    heap_factor: float = 3
+    rate: int = 0
+    once: bool = False
+
+    def limit_bytes(self) -> int:
+        return int(LIVE_MIB.get(self.workload, 0) * self.scale * self.heap_factor * 2**20)
+
+    def inputs(self) -> list[str]:
+        """The arguments that decide the checksum."""
+        values = {"scale": self.scale, "work": self.work, "threads": self.threads}
+        values |= {"seed": self.seed} | ({"rate": self.rate} if self.rate else {})
+        words = [word for name, value in values.items() for word in (f"--{name}", str(value))]
+        return [*words, self.workload] if self.workload else []
+
+    def arguments(self) -> list[str]:
+        return ["--heap-factor", str(self.heap_factor), *self.inputs()] if self.workload else []
+
+
+@dataclass(frozen=True)
+class Job:
+    case: Case
+    contender: Contender
+    command: list[str]
+    repeats: int
+
+
+def cases_of(name: str, base: Case) -> list[Case]:
+    """The cases behind one name of WORKLOADS, given the arguments of the plain ones."""
+    if name in CLOSED_LOOP:
+        return [replace(base, name=name, workload=name)]
+    if name == "open-loop":
+        return [replace(base, name=name, workload="cache", rate=OPEN_LOOP_RATE)]
+    if name == "tight":
+        tight = replace(base, heap_factor=TIGHT_HEAP_FACTOR, once=True)
+        return [replace(tight, name=f"tight-{each}", workload=each) for each in CLOSED_LOOP]
+    if name == "scaling":
+        return [replace(base, name=f"{name}-{n}", workload="alloc", threads=n) for n in (1, 2)]
+    if name in ("large", "growth"):
+        small = replace(base, name=f"{name}-from", workload="trees", work=base.work / 2)
+        scale = base.scale * (LARGE_SCALE if name == "large" else GROWTH_SCALE)
+        return [small, replace(small, name=f"{name}-to", scale=scale, once=name == "large")]
+    return [Case(name)]
+
+
+def takes_part(contender: Contender, workload: str, table: str) -> bool:
+    """Peers run the comparisons. The rest measures gcheap, with its default collector, alone."""
+    if workload in CLOSED_LOOP or workload == "open-loop":
+        return True
+    if contender.family not in ENGINES or contender.collector != DEFAULT_COLLECTOR:
+        return False
+    return table == "native" or workload == "fault" or contender.family == "module"
+
+
+def is_compared(contender: Contender, table: str, collectors: list[str]) -> bool:
+    """Whether a target is judged from it. The others give context, and run less often."""
+    if contender.family in ENGINES:
+        return table == "native" or contender.family == "module"
+    return contender.name == "boehm" or any(is_namesake(contender.name, c) for c in collectors)
+
+
+def is_usual(contender: Contender, table: str, settings: Settings) -> bool:
+    if contender.family in ENGINES:
+        return contender.collector in settings.collectors and (
+            contender.collector == DEFAULT_COLLECTOR or is_compared(contender, table, [])
+        )
+    if not contender.jdk or contender.collector == "zgc":
+        return True
+    newest = contender.jdk.version == max(jdk.version for jdk in settings.jdks)
+    return newest and (table == "native" or is_compared(contender, table, settings.collectors))
+
+
+def contenders_of(table: str, settings: Settings) -> list[Contender]:
+    engines = list(ENGINES) if table == "guest" or Path("/dev/gcheap").exists() else ["hosted"]
+    contenders = all_contenders(engines, settings.jdks)
+    if settings.contenders:
+        return [each for each in contenders if each.name in settings.contenders]
+    return [each for each in contenders if is_usual(each, table, settings)]
+
+
+def repeats_of(contender: Contender, case: Case, table: str, settings: Settings) -> int:
+    if case.once:
+        return 1
+    if settings.contenders or not case.workload:
+        return settings.repeats
+    if is_compared(contender, table, settings.collectors):
+        return settings.repeats
+    return min(settings.repeats, settings.context_repeats)
+
+
+def available_bytes() -> int:
+    fields = Path("/proc/meminfo").read_text().split()
+    return int(fields[fields.index("MemAvailable:") + 1]) * 1024
+
+
+def plan(table: str, settings: Settings, launcher: Launcher) -> list[Job]:
+    """One round of a table, in which the contenders take turns at each case."""
+    base = Case(
+        name="",
+        scale=settings.scale * TABLE_SCALE[table],
+        work=settings.work,
+        threads=settings.threads,
+        seed=settings.seed,
+        heap_factor=settings.heap_factor,
+    )
+    jobs = []
+    for workload in (name for name in WORKLOADS[table] if name in settings.workloads):
+        entrants = [c for c in contenders_of(table, settings) if takes_part(c, workload, table)]
+        for case in cases_of(workload, base) if entrants else []:
+            if case.limit_bytes() > available_bytes():
+                raise BenchError(
+                    f"{workload} needs a heap of {case.limit_bytes() >> 20} MiB, which is more "
+                    f"than is available: lower --scale, or give --skip {workload}"
+                )
+            for contender in entrants:
+                probe = "" if case.workload else case.name
+                command = launcher.command(contender, case.limit_bytes(), probe)
+                repeats = repeats_of(contender, case, table, settings)
+                jobs.append(Job(case, contender, command + case.arguments(), repeats))
+    return jobs
