@@ -63,8 +63,10 @@ INSTALL_TARGETS :=
 LIBRARY_FRAGMENTS := $(wildcard userlib/build.mk userlib/*/build.mk)
 include $(LIBRARY_FRAGMENTS)
 include $(filter-out $(LIBRARY_FRAGMENTS),$(wildcard tools/*/build.mk */build.mk))
--include $(shell find $(O) -name '*.d' -not -path '$(O)/module/*' -not -path '$(O)/?san/*' \
-	2>/dev/null)
+
+# The directories left out are builds of their own.
+-include $(shell find $(filter-out $(addprefix $(O)/,asan tsan lint module),$(wildcard $(O)/*)) \
+	/dev/null -name '*.d')
 
 .PHONY: all programs tests install setup check lint clean
 

@@ -39,10 +39,12 @@ MODULE_NOTE := for the distro guest: the running kernel has no headers here (KDI
 else
 MODULE_KERNEL := kdir$(subst /,-,$(abspath $(KDIR)))
 MODULE_NOTE := for the kernel in $(KDIR)
+ifneq ($(wildcard $(KDIR)/Module.symvers),)
 $(eval $(call module_rule,$(MODULE_KERNEL),$(abspath $(KDIR))))
-
-$(abspath $(KDIR))/Module.symvers:
+else
+$(O)/module/$(MODULE_KERNEL)/gcheap.ko:
 	$(error KDIR=$(KDIR) is not a built kernel or its headers: it has no Module.symvers)
+endif
 endif
 
 module: $(O)/module/$(MODULE_KERNEL)/gcheap.ko

@@ -6,7 +6,9 @@
 {
 	top=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
 	cache=${XDG_CACHE_HOME:-$HOME/.cache}/gcheap
+	output=$(cd "$top" && realpath -ms -- "${O:-build}")
 }
+export O=$output
 
 # Progress goes to standard error, because standard output may belong to a guest's command.
 say()
@@ -23,11 +25,18 @@ die()
 # quietly COMMAND...: shows the command's output only if it fails.
 quietly()
 {
-	local output
+	local text
 
-	output=$("$@" 2>&1) && return
-	printf '%s\n' "$output" >&2
+	text=$("$@" 2>&1) && return
+	printf '%s\n' "$text" >&2
 	return 1
+}
+
+# build DIR MAKE_ARGUMENT...: processes that share a build directory take turns.
+build()
+{
+	mkdir -p "$1"
+	MAKEFLAGS='' flock "$1" make -s -C "$top" -j"$(nproc)" O="$1" "${@:2}" >&2
 }
 
 # once PATH KEY FUNCTION: runs FUNCTION unless PATH.stamp says that it has succeeded for this KEY.
