@@ -50,7 +50,7 @@ struct heap_config {
 	bool huge_pages;
 };
 
-/* Counters since the heap was opened, but for @pause_max_ns: since heap_reset_peaks(). */
+/* Totals since the heap was opened, and two peaks that heap_reset_peaks() may start afresh. */
 struct heap_stats {
 	uint64_t peak_bytes;
 	uint64_t pause_max_ns;

@@ -9,7 +9,7 @@
 #include "measure.h"
 
 static const struct workload *const workloads[] = {
-	&trees_workload, &cache_workload, &graph_workload, &queue_workload, &alloc_workload,
+	&trees_workload, &cache_workload, &graph_workload, &queue_workload, &alloc_workload, NULL,
 };
 
 static const char usage[] =
@@ -65,7 +65,7 @@ static uint64_t parse_whole(const char *name, long long min, long long max)
 
 static const struct workload *find_workload(const char *name)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(workloads); i++)
+	for (size_t i = 0; workloads[i]; i++)
 		if (!strcasecmp(workloads[i]->name, name))
 			return workloads[i];
 	die("no workload is called '%s'; --help lists them", name);

@@ -68,9 +68,10 @@ static void take_sample(struct sample *sample)
 	heap_read_stats(&sample->heap);
 }
 
+/* Return: true in exactly one of the threads. */
 static bool meet(struct run *run)
 {
-	return pthread_barrier_wait(&run->barrier) == PTHREAD_BARRIER_SERIAL_THREAD;
+	return pthread_barrier_wait(&run->barrier) != 0;
 }
 
 static void start_together(void *arg)
@@ -78,8 +79,8 @@ static void start_together(void *arg)
 	struct run *run = arg;
 
 	if (meet(run)) {
-		heap_reset_peaks();
 		take_sample(&run->start);
+		heap_reset_peaks();
 	}
 	meet(run);
 }
@@ -233,6 +234,7 @@ static void subtract(struct result *result, const struct sample *start, const st
 	result->elapsed_ns = end->time_ns - start->time_ns;
 	result->cpu_ns = end->cpu_ns - start->cpu_ns;
 	result->heap = end->heap;
+	keep_max(&result->heap.peak_bytes, start->heap.peak_bytes);
 	result->heap.cycles -= start->heap.cycles;
 	result->heap.pauses -= start->heap.pauses;
 	result->heap.pause_total_ns -= start->heap.pause_total_ns;

@@ -21,7 +21,7 @@ from runner.results import Results
 
 ALL_WORKLOADS = list(dict.fromkeys(name for names in plan.WORKLOADS.values() for name in names))
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "gcheap"
-QUICK = {"repeats": 1, "scale": 0.25, "work": 0.5}
+QUICK = {"repeats": 1, "scale": 0.5, "work": 0.1, "skip": "tight,large"}
 
 Number = TypeVar("Number", int, float)
 

@@ -57,7 +57,7 @@ void heap_read_stats(struct heap_stats *stats)
 	if (gch_stats(heap, &own))
 		die("%s", gch_error());
 	*stats = (struct heap_stats){
-		.peak_bytes = own.peak_committed,
+		.peak_bytes = own.peak_committed + own.metadata,
 		.pause_max_ns = own.pause_max_ns,
 		.cycles = own.cycles,
 		.pauses = own.pauses,

@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HexFormat;
 import java.util.concurrent.Phaser;
 
 final class Bench extends Phaser implements Thread.UncaughtExceptionHandler {
@@ -150,17 +151,21 @@ final class Bench extends Phaser implements Thread.UncaughtExceptionHandler {
 			latency.merge(worker.latency);
 		}
 
-		String hex = Long.toHexString(checksum);
-		System.out.println("{\"allocator\": \"jvm\", \"workload\": \"" + name + "\"" +
-				   ", \"checksum\": \"" + "0".repeat(16 - hex.length()) + hex + "\"" +
-				   field("elapsed_ns", end.timeNs() - start.timeNs()) +
-				   field("cpu_ns", end.cpuNs() - start.cpuNs()) +
-				   field("peak_bytes", peakBytes) + field("limit_bytes", limitBytes) +
-				   field("step_max_ns", stepMaxNs) +
-				   field("step_p999_ns", latency.quantile(0.999)) +
-				   field("floor_ns", floorNs) +
-				   field("faults", end.faults() - start.faults()) +
-				   field("start_ns", start.timeNs()) + field("end_ns", end.timeNs()) + "}");
+		report(checksum, stepMaxNs, latency.quantile(0.999), floorNs);
+	}
+
+	private void report(long checksum, long stepMaxNs, long stepP999Ns, long floorNs)
+	{
+		String line = "{\"allocator\": \"jvm\", \"workload\": \"" + name + "\"";
+
+		line += ", \"checksum\": \"" + HexFormat.of().toHexDigits(checksum) + "\"";
+		line += field("elapsed_ns", end.timeNs() - start.timeNs());
+		line += field("cpu_ns", end.cpuNs() - start.cpuNs());
+		line += field("peak_bytes", peakBytes) + field("limit_bytes", limitBytes);
+		line += field("step_max_ns", stepMaxNs) + field("step_p999_ns", stepP999Ns);
+		line += field("floor_ns", floorNs) + field("faults", end.faults() - start.faults());
+		line += field("start_ns", start.timeNs()) + field("end_ns", end.timeNs());
+		System.out.println(line + "}");
 	}
 
 	private static String field(String name, long value)

@@ -34,13 +34,14 @@ final class Worker extends Thread {
 
 	private void drive(Workload workload, long ops)
 	{
-		int stride = bench.intervalNs > 0 ? 1 : bench.sizes.opsPerStep();
+		double interval = bench.intervalNs;
+		int stride = interval > 0 ? 1 : bench.sizes.opsPerStep();
 
 		latency = new Histogram();
 		stepMaxNs = 0;
 		long first = System.nanoTime(), now = first;
 		for (long done = 0; done < ops; done += stride) {
-			long due = bench.intervalNs > 0 ? first + (long)(done * bench.intervalNs) : now;
+			long due = interval > 0 ? first + (long)(done * interval) : now;
 
 			now = step(workload, (int)Math.min(stride, ops - done), now, due);
 		}

@@ -52,16 +52,17 @@ def script_for(jobs: list[Job], timeout: int, budget: int) -> str:
 def jvm_figures(lines: list[str], start_ns: float, end_ns: float) -> dict[str, float]:
     """The collector's pauses, with time to safepoint, and its cycles in the timed stretch."""
 
-    def timed(pattern: re.Pattern[str]) -> list[int]:
-        matches = filter(None, map(pattern.match, lines))
-        return [int(match[2]) for match in matches if start_ns <= int(match[1]) <= end_ns]
+    def logged(pattern: re.Pattern[str]) -> list[tuple[int, int]]:
+        return [(int(m[1]), int(m[2])) for m in map(pattern.match, lines) if m]
 
-    pauses = timed(JVM_SAFEPOINT)
+    # A safepoint is logged as it ends.
+    pauses = [ns for at, ns in logged(JVM_SAFEPOINT) if start_ns + ns <= at <= end_ns]
+    cycles = {cycle for at, cycle in logged(JVM_CYCLE) if start_ns <= at <= end_ns}
     return {
         "pause_max_ns": max(pauses, default=0),
         "pause_total_ns": sum(pauses),
         "pauses": len(pauses),
-        "cycles": len(set(timed(JVM_CYCLE))),
+        "cycles": len(cycles),
     }
 
 

@@ -24,6 +24,8 @@ WORKLOADS = {
 TABLE_SCALE = {"native": 1.0, "guest": 0.25}
 OPEN_LOOP_RATE = 400_000
 TIGHT_HEAP_FACTOR = 1.3
+# graph's 72 bytes a vertex take 88 when objects are aligned to 16 bytes.
+GRAPH_ROUNDING = 88 / 72
 LARGE_SCALE = 64
 GROWTH_SCALE = 10
 
@@ -81,6 +83,11 @@ class Job:
     repeats: int
 
 
+def tight_case(workload: str, base: Case) -> Case:
+    factor = TIGHT_HEAP_FACTOR * (GRAPH_ROUNDING if workload == "graph" else 1)
+    return replace(base, name=f"tight-{workload}", workload=workload, heap_factor=factor, once=True)
+
+
 def cases_of(name: str, base: Case) -> list[Case]:
     """The cases behind one name of WORKLOADS, given the arguments of the plain ones."""
     if name in CLOSED_LOOP:
@@ -88,8 +95,7 @@ def cases_of(name: str, base: Case) -> list[Case]:
     if name == "open-loop":
         return [replace(base, name=name, workload="cache", rate=OPEN_LOOP_RATE)]
     if name == "tight":
-        tight = replace(base, heap_factor=TIGHT_HEAP_FACTOR, once=True)
-        return [replace(tight, name=f"tight-{each}", workload=each) for each in CLOSED_LOOP]
+        return [tight_case(workload, base) for workload in CLOSED_LOOP]
     if name == "scaling":
         return [replace(base, name=f"{name}-{n}", workload="alloc", threads=n) for n in (1, 2)]
     if name in ("large", "growth"):
@@ -113,6 +119,13 @@ def is_compared(contender: Contender, table: str, collectors: list[str]) -> bool
     if contender.family in ENGINES:
         return table == "native" or contender.family == "module"
     return contender.name == "boehm" or any(is_namesake(contender.name, c) for c in collectors)
+
+
+def is_spare(contender: Contender, table: str, settings: Settings) -> bool:
+    """A JVM takes so long under emulation that only the oldest ZGC runs in every round there."""
+    if table != "guest" or not contender.jdk or contender.collector != "zgc":
+        return False
+    return contender.jdk.version > min(jdk.version for jdk in settings.jdks)
 
 
 def is_usual(contender: Contender, table: str, settings: Settings) -> bool:
@@ -139,7 +152,9 @@ def repeats_of(contender: Contender, case: Case, table: str, settings: Settings)
         return 1
     if settings.contenders or not case.workload:
         return settings.repeats
-    if is_compared(contender, table, settings.collectors):
+    if is_compared(contender, table, settings.collectors) and not is_spare(
+        contender, table, settings
+    ):
         return settings.repeats
     return min(settings.repeats, settings.context_repeats)
 

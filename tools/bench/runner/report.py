@@ -103,7 +103,8 @@ def open_loop_grid(table: Table) -> Grid:
 
 def fault_grid(table: Table) -> Grid:
     columns: dict[str, Callable[[str], str]] = {
-        "healing fault": partial(with_spread, table, "heal_ns", US, case="fault"),
+        "heal moved targets": partial(with_spread, table, "heal_ns", US, case="fault"),
+        "recolour only": partial(with_spread, table, "recolour_ns", US, case="fault"),
         "first touch": partial(with_spread, table, "touch_ns", US, case="fault"),
         "pages a fault": partial(medians, table, {"pages_per_fault": 1}, case="fault"),
     }
