@@ -1,0 +1,180 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/*
+ * A heap's memory: regions of page frames, and the collector's own tables.
+ *
+ * Each byte is charged three times over: to the cgroup, to the user's quota, and to the owner's
+ * RSS, which is what steers the OOM killer to the right process.
+ */
+#include <linux/pagemap.h>
+#include <linux/slab.h>
+#include <linux/vmalloc.h>
+
+#include "device.h"
+
+#define REGION_ORDER  (GCHEAP_REGION_SHIFT - PAGE_SHIFT)
+#define KMALLOC_LIMIT (PAGE_SIZE << PAGE_ALLOC_COSTLY_ORDER)
+
+#define GFP_ZEROED (GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_NOWARN)
+/* Reclaims, but then fails where it would call the OOM killer, since a collection may help. */
+#define GFP_HEAP (GFP_ZEROED | __GFP_RETRY_MAYFAIL)
+
+static void update_rss(struct gc_platform *platform)
+{
+	long resident = platform->in_rss ? platform->bytes >> PAGE_SHIFT : 0;
+
+	lockdep_assert_held(&platform->lock);
+	if (resident == platform->resident)
+		return;
+	/* add_mm_counter() would need a tracepoint that is not exported. */
+	percpu_counter_add(&platform->mm->rss_stat[MM_SHMEMPAGES], resident - platform->resident);
+	platform->resident = resident;
+}
+
+void gcheap_count_in_rss(struct gc_platform *platform, bool counted)
+{
+	guard(spinlock)(&platform->lock);
+	platform->in_rss = counted;
+	update_rss(platform);
+}
+
+static void add_bytes(struct gc_platform *platform, long bytes)
+{
+	guard(spinlock)(&platform->lock);
+	WRITE_ONCE(platform->bytes, platform->bytes + bytes);
+	update_rss(platform);
+}
+
+static bool charge(struct gc_platform *platform, long bytes)
+{
+	if (!gcheap_quota_take(&platform->quota, GCHEAP_QUOTA_MEMORY, bytes))
+		return false;
+	add_bytes(platform, bytes);
+	return true;
+}
+
+static void uncharge(struct gc_platform *platform, long bytes)
+{
+	add_bytes(platform, -bytes);
+	gcheap_quota_give(&platform->quota, GCHEAP_QUOTA_MEMORY, bytes);
+}
+
+static size_t footprint(size_t size)
+{
+	return size > KMALLOC_LIMIT ? PAGE_ALIGN(size) : kmalloc_size_roundup(size);
+}
+
+void *plat_alloc(struct gc_platform *platform, size_t size)
+{
+	void *memory;
+
+	if (size > GCHEAP_MAX_HEAP || !charge(platform, footprint(size)))
+		return NULL;
+	memory = size > KMALLOC_LIMIT ? __vmalloc(size, GFP_HEAP) : kvmalloc(size, GFP_HEAP);
+	if (!memory)
+		uncharge(platform, footprint(size));
+	return memory;
+}
+
+void plat_free(struct gc_platform *platform, void *memory, size_t size)
+{
+	kvfree(memory);
+	uncharge(platform, footprint(size));
+}
+
+static void *take_block(struct page **pages)
+{
+	struct page *first = alloc_pages(GFP_ZEROED | __GFP_NORETRY, REGION_ORDER);
+
+	if (!first)
+		return NULL;
+	split_page(first, REGION_ORDER);
+	for (unsigned int i = 0; i < GCHEAP_REGION_PAGES; i++)
+		pages[i] = first + i;
+	return page_address(first);
+}
+
+static void *take_single_pages(struct page **pages)
+{
+	void *memory = NULL;
+	unsigned int taken;
+
+	for (taken = 0; taken < GCHEAP_REGION_PAGES; taken++) {
+		pages[taken] = alloc_page(GFP_HEAP);
+		if (!pages[taken])
+			break;
+	}
+	if (taken == GCHEAP_REGION_PAGES)
+		memory = vmap(pages, taken, VM_MAP, PAGE_KERNEL);
+	if (!memory)
+		release_pages(pages, taken);
+	return memory;
+}
+
+#define FRAMES_BYTES                                                        \
+	(GCHEAP_REGION_SIZE + GCHEAP_REGION_PAGES * sizeof(struct page *) + \
+	 sizeof(struct gc_frames))
+
+static void free_frames(struct gc_platform *platform, struct gc_frames *frames)
+{
+	if (frames)
+		kfree(frames->pages);
+	kfree(frames);
+	uncharge(platform, FRAMES_BYTES);
+}
+
+struct gc_frames *plat_commit(struct gc_platform *platform, u32 index, void **memory)
+{
+	struct gc_frames *frames;
+
+	if (!charge(platform, FRAMES_BYTES))
+		return NULL;
+	frames = kmalloc(sizeof(*frames), GFP_HEAP);
+	if (!frames)
+		goto fail;
+	frames->pages = kmalloc_array(GCHEAP_REGION_PAGES, sizeof(*frames->pages), GFP_HEAP);
+	if (!frames->pages)
+		goto fail;
+	frames->memory = take_block(frames->pages) ?: take_single_pages(frames->pages);
+	if (!frames->memory)
+		goto fail;
+	frames->index = index;
+	*memory = frames->memory;
+	return frames;
+
+fail:
+	free_frames(platform, frames);
+	return NULL;
+}
+
+/* I/O may still hold such a page, and looks at its mapping under the page lock to dirty it. */
+static void disown_raw_pages(struct gc_frames *frames)
+{
+	for (unsigned int i = 0; i < GCHEAP_REGION_PAGES; i++) {
+		struct folio *folio = page_folio(frames->pages[i]);
+
+		if (!folio->mapping)
+			continue;
+		folio_lock(folio);
+		WRITE_ONCE(folio->mapping, NULL);
+		folio_unlock(folio);
+	}
+}
+
+void plat_release(struct gc_platform *platform, struct gc_frames *frames)
+{
+	struct gc_extent extent = {
+		.frames = frames,
+		.offset = (u64)frames->index << GCHEAP_REGION_SHIFT,
+		.size = GCHEAP_REGION_SIZE,
+	};
+
+	for (extent.view = 0; extent.view < GCHEAP_NR_VIEWS; extent.view++)
+		plat_unmap(platform, &extent);
+	if (frames->in_raw_view)
+		disown_raw_pages(frames);
+	if (is_vmalloc_addr(frames->memory))
+		vunmap(frames->memory);
+	release_pages(frames->pages, GCHEAP_REGION_PAGES);
+	free_frames(platform, frames);
+	cond_resched();
+}

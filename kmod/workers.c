@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/*
+ * The collector's threads. They are vhost tasks: threads of the owning process that stay in the
+ * kernel, so their time and memory are the owner's, and they stop, freeze and die with it.
+ *
+ * Such a task cannot end by itself, and whoever ends it must wait for it. So a worker that is done
+ * hands itself to a work item, and nothing that user space waits for depends on a stopped worker.
+ */
+#include <linux/pid.h>
+#include <linux/sched/signal.h>
+#include <linux/slab.h>
+#include <linux/workqueue.h>
+
+#include "compat.h"
+#include "device.h"
+
+struct worker {
+	struct gc_platform *platform;
+	struct vhost_task *task;
+	struct work_struct reap;
+	bool retired; /* only the worker itself looks at this */
+};
+
+static struct workqueue_struct *reapers;
+
+bool plat_thread_exists(u32 tid)
+{
+	struct task_struct *task;
+
+	guard(rcu)();
+	task = pid_task(find_vpid(tid), PIDTYPE_PID);
+	return task && same_thread_group(task, current) &&
+	       !(READ_ONCE(task->flags) & (PF_EXITING | PF_USER_WORKER));
+}
+
+/* A program's last thread can leave by exit(2) without ending its process. */
+static bool program_has_left(void)
+{
+	struct task_struct *task;
+
+	guard(rcu)();
+	for_each_thread(current, task) {
+		if (!(READ_ONCE(task->flags) & (PF_EXITING | PF_USER_WORKER)))
+			return false;
+	}
+	return true;
+}
+
+static void reap(struct work_struct *work)
+{
+	struct worker *worker = container_of(work, struct worker, reap);
+	struct gc_platform *platform = worker->platform;
+
+	vhost_task_stop(worker->task);
+	kfree(worker);
+	gcheap_put(platform);
+}
+
+/* Called on the worker, when it is killed or finds the heap dead. */
+static void retire(void *data)
+{
+	struct worker *worker = data;
+
+	if (worker->retired)
+		return;
+	worker->retired = true;
+	gcheap_kill(worker->platform);
+	queue_work(reapers, &worker->reap);
+}
+
+/* Entered in TASK_INTERRUPTIBLE. Returning false sleeps in that state, until vhost_task_stop(). */
+static bool work(void *data)
+{
+	struct worker *worker = data;
+
+	if (worker->retired)
+		return false;
+	__set_current_state(TASK_RUNNING);
+	if (!gc_worker(worker->platform->heap) || program_has_left())
+		retire(worker);
+	cond_resched();
+	return true;
+}
+
+static int start_worker(struct gc_platform *platform)
+{
+	struct worker *worker = kzalloc(sizeof(*worker), GFP_KERNEL_ACCOUNT);
+	char name[TASK_COMM_LEN];
+	struct vhost_task *task;
+
+	if (!worker)
+		return -ENOMEM;
+	snprintf(name, sizeof(name), "gcheap/%u", platform->workers);
+	task = gcheap_task_create(work, retire, worker, name);
+	if (IS_ERR(task)) {
+		kfree(worker);
+		return PTR_ERR(task);
+	}
+	worker->platform = platform;
+	worker->task = task;
+	INIT_WORK(&worker->reap, reap);
+	refcount_inc(&platform->users);
+	platform->workers++;
+	vhost_task_start(task);
+	return 0;
+}
+
+int gcheap_start_workers(struct gc_platform *platform)
+{
+	int error = 0;
+
+	lockdep_assert_held(&platform->setup);
+	while (!error && platform->workers < gc_heap_config(platform->heap)->workers)
+		error = start_worker(platform);
+	return error;
+}
+
+int gcheap_workers_init(void)
+{
+	reapers = alloc_workqueue("gcheap_reap", WQ_UNBOUND, WQ_UNBOUND_MAX_ACTIVE);
+	return reapers ? 0 : -ENOMEM;
+}
+
+void gcheap_workers_exit(void)
+{
+	destroy_workqueue(reapers);
+}
