@@ -158,7 +158,11 @@ void *gch_pin(gch_heap *heap, void *object);
 /** gch_unpin() - undo one gch_pin(), given what it returned; works from any thread */
 void gch_unpin(gch_heap *heap, void *pinned);
 
-enum gch_strength { GCH_SOFT, GCH_WEAK, GCH_PHANTOM };
+enum gch_strength {
+	GCH_SOFT,
+	GCH_WEAK,
+	GCH_PHANTOM
+};
 
 /** gch_ref_new() - a reference, itself a heap object, that does not keep @target alive */
 gch_ref *gch_ref_new(gch_thread *thread, void *target, enum gch_strength strength);

@@ -118,7 +118,8 @@ static inline uintptr_t gch_range_address(const struct gch_range *range)
 /* The conditional is what makes clang fold the call in C. */
 #define GCH_HAS_AMPERSAND(text) (__builtin_constant_p(1) ? !!__builtin_strchr(text, '&') : 0)
 #define GCH_CHECK_ROOT(unused, root) \
-	GCH_ASSERT(GCH_HAS_AMPERSAND(#root) && sizeof((uintptr_t)*(root)) == sizeof(*(root)), \
+	GCH_ASSERT(GCH_HAS_AMPERSAND(#root) && \
+		   sizeof((uintptr_t)*(root)) == sizeof(__typeof__(*(root))), \
 		   "GCH_ROOTS takes addresses of pointer variables, as in GCH_ROOTS(t, &a, &b)");
 #define GCH_ADDRESS(unused, root) (uintptr_t)(root),
 

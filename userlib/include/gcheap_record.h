@@ -8,7 +8,7 @@
 
 #include <gcheap_abi.h>
 
-#define GCHEAP_RECORD_MAGIC "GCHEAPLG" /* without its NUL */
+#define GCHEAP_RECORD_MAGIC   "GCHEAPLG" /* without its NUL */
 #define GCHEAP_RECORD_VERSION 1
 
 struct gcheap_record_header {

@@ -1,0 +1,52 @@
+# SPDX-License-Identifier: MIT
+# libgcheap, static and shared, and its installation.
+
+VERSION := 0.1.0
+LIBGCHEAP_SONAME := libgcheap.so.0
+LIBGCHEAP_OBJECTS := $(call objects,$(wildcard userlib/*.c))
+LIBGCHEAP_A := $(O)/lib/libgcheap.a
+LIBGCHEAP_SO := $(O)/lib/$(LIBGCHEAP_SONAME)
+LIBGCHEAP_HEADERS := uapi/gcheap_abi.h $(addprefix userlib/include/,gcheap.h gcheap_inline.h \
+	gcheap_debug.h gcheap_record.h)
+
+# The path is how dlopen() finds the hosted engine. It is the old kind, DT_RPATH, because a
+# sanitizer calls dlopen() from its own library, where the program's DT_RUNPATH does not count.
+LIBGCHEAP_LINK := $(LIBGCHEAP_A) -Wl,--disable-new-dtags,-rpath,$(O)/lib
+
+$(LIBGCHEAP_OBJECTS): override CFLAGS += -fPIC -fvisibility=hidden -fno-semantic-interposition
+
+$(LIBGCHEAP_A): $(LIBGCHEAP_OBJECTS)
+	$(ARCHIVE)
+
+# The handlers for SIGSEGV and for a thread's exit outlive dlclose().
+$(LIBGCHEAP_SO): private override LDFLAGS += -shared -Wl,-soname,$(@F),-z,nodelete,-z,now \
+	-Wl,-Bsymbolic-functions,--enable-new-dtags,-rpath,'$$ORIGIN'
+$(LIBGCHEAP_SO): $(LIBGCHEAP_OBJECTS)
+	$(LINK)
+	$(Q)ln -sf $(@F) $(@D)/libgcheap.so
+
+INSTALL_ROOT = $(DESTDIR)$(abspath $(PREFIX))
+# The dynamic linker needs no help with /usr.
+PC_RPATH = $(if $(filter /usr,$(abspath $(PREFIX))),,$(PC_RPATH_FLAG))
+PC_RPATH_FLAG := -Wl,-rpath,$${libdir}
+
+.PHONY: install-library uninstall uninstall-library
+
+install-library: $(LIBGCHEAP_A) $(LIBGCHEAP_SO)
+	$(Q)install -D -m 644 -t '$(INSTALL_ROOT)/include' $(LIBGCHEAP_HEADERS)
+	$(Q)install -D -m 644 -t '$(INSTALL_ROOT)/lib' $^
+	$(Q)ln -sf $(LIBGCHEAP_SONAME) '$(INSTALL_ROOT)/lib/libgcheap.so'
+	$(Q)sed -e '/^#/d' -e 's|@PREFIX@|$(abspath $(PREFIX))|' -e 's|@VERSION@|$(VERSION)|' \
+		-e 's|@RPATH@|$(PC_RPATH)|' userlib/gcheap.pc.in >$(O)/lib/gcheap.pc
+	$(Q)install -D -m 644 -t '$(INSTALL_ROOT)/lib/pkgconfig' $(O)/lib/gcheap.pc
+
+# Another directory adds its own target as a prerequisite.
+uninstall: uninstall-library
+
+uninstall-library:
+	$(Q)rm -f $(foreach file,$(addprefix include/,$(notdir $(LIBGCHEAP_HEADERS))) \
+		lib/libgcheap.a lib/libgcheap.so lib/$(LIBGCHEAP_SONAME) \
+		lib/$(notdir $(HOSTED_LIBRARY)) lib/pkgconfig/gcheap.pc,'$(INSTALL_ROOT)/$(file)')
+
+ALL += $(LIBGCHEAP_A) $(LIBGCHEAP_SO)
+INSTALL_TARGETS += install-library

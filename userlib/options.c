@@ -1,0 +1,301 @@
+// SPDX-License-Identifier: MIT
+/* Turns "name=value,..." into a struct gch_options. */
+#include <ctype.h>
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "error.h"
+#include "options.h"
+#include "quantity.h"
+#include "util.h"
+
+#define ENVIRONMENT "GCHEAP_OPTIONS"
+#define ALL_TAGS    0xff
+#define NS_PER_MS   1000000ULL
+
+struct option {
+	const char *name;
+	bool (*set)(struct gch_options *options, char *value);
+	const char *allowed;
+};
+
+static char *trim(char *text)
+{
+	char *end = text + strlen(text);
+
+	while (end > text && isspace((unsigned char)end[-1]))
+		*--end = '\0';
+	while (isspace((unsigned char)*text))
+		text++;
+	return text;
+}
+
+/* The position of @value among the words that follow it, or -1. */
+#define CHOICE(value, ...) choice(value, (const char *const[]){ __VA_ARGS__, NULL })
+
+static int choice(const char *value, const char *const *words)
+{
+	for (int i = 0; words[i]; i++) {
+		if (!strcasecmp(value, words[i]))
+			return i;
+	}
+	return -1;
+}
+
+static bool is_yes(const char *value)
+{
+	return CHOICE(value, "1", "on", "yes", "true") >= 0;
+}
+
+static bool is_no(const char *value)
+{
+	return CHOICE(value, "0", "off", "no", "false") >= 0;
+}
+
+static void set_flag(struct gch_options *options, uint32_t flag, bool on)
+{
+	options->config.flags = (options->config.flags & ~flag) | (on ? flag : 0);
+}
+
+static bool set_u64(__u64 *field, const char *value, const struct gch_unit *units, uint64_t least,
+		    uint64_t most)
+{
+	uint64_t number;
+
+	if (!gch_parse_quantity(value, units, &number) || number < least || number > most)
+		return false;
+	*field = number;
+	return true;
+}
+
+static bool set_u32(__u32 *field, const char *value, const struct gch_unit *units, uint32_t least,
+		    uint32_t most)
+{
+	__u64 number;
+
+	if (!set_u64(&number, value, units, least, most))
+		return false;
+	*field = (uint32_t)number;
+	return true;
+}
+
+static bool set_path(char path[PATH_MAX], const char *value)
+{
+	return *value && snprintf(path, PATH_MAX, "%s", is_no(value) ? "" : value) < PATH_MAX;
+}
+
+static bool set_collector(struct gch_options *options, char *value)
+{
+	int collector = CHOICE(value, "zgc", "shenandoah", "g1", "generational", "marksweep");
+
+	options->config.collector = (uint32_t)collector;
+	return collector >= 0;
+}
+
+static bool set_engine(struct gch_options *options, char *value)
+{
+	int engine = CHOICE(value, "kernel", "hosted");
+
+	options->hosted = engine == 1;
+	return engine >= 0;
+}
+
+static bool set_max(struct gch_options *options, char *value)
+{
+	return set_u64(&options->config.max, value, gch_size_units, GCHEAP_MIN_HEAP,
+		       GCHEAP_MAX_HEAP);
+}
+
+static bool set_min(struct gch_options *options, char *value)
+{
+	return set_u64(&options->config.min, value, gch_size_units, 0, GCHEAP_MAX_HEAP);
+}
+
+static bool set_workers(struct gch_options *options, char *value)
+{
+	return set_u32(&options->config.workers, value, gch_count_units, 1, GCHEAP_MAX_WORKERS);
+}
+
+static bool set_log(struct gch_options *options, char *value)
+{
+	bool to_stderr = is_yes(value) || !strcasecmp(value, GCH_LOG_STDERR);
+
+	return set_path(options->log, to_stderr ? GCH_LOG_STDERR : value);
+}
+
+static bool set_record(struct gch_options *options, char *value)
+{
+	return set_path(options->record, value);
+}
+
+static bool set_verify(struct gch_options *options, char *value)
+{
+	set_flag(options, GCHEAP_VERIFY, is_yes(value));
+	return is_yes(value) || is_no(value);
+}
+
+static bool set_stress(struct gch_options *options, char *value)
+{
+	if (!set_u32(&options->stress, value, gch_count_units, 0, UINT32_MAX))
+		return false;
+	set_flag(options, GCHEAP_STRESS, options->stress);
+	return true;
+}
+
+static bool set_tags(struct gch_options *options, char *value)
+{
+	options->config.tags = 0;
+	for (;;) {
+		char *end;
+		unsigned long tag = strtoul(value, &end, 10);
+
+		if (end == value || tag > 7)
+			return false;
+		options->config.tags |= 1U << tag;
+		value = trim(end);
+		if (*value != ':')
+			return !*value;
+		value++;
+	}
+}
+
+static bool set_young(struct gch_options *options, char *value)
+{
+	if (is_yes(value))
+		options->config.young = GCHEAP_YOUNG_ON;
+	else if (is_no(value))
+		options->config.young = GCHEAP_YOUNG_OFF;
+	else if (!strcasecmp(value, "auto"))
+		options->config.young = GCHEAP_YOUNG_AUTO;
+	else
+		return false;
+	return true;
+}
+
+static bool set_mark(struct gch_options *options, char *value)
+{
+	int mark = CHOICE(value, "snapshot", "regrey");
+
+	set_flag(options, GCHEAP_REGREY, mark == 1);
+	return mark >= 0;
+}
+
+static bool set_pause(struct gch_options *options, char *value)
+{
+	return set_u64(&options->config.pause_ns, value, gch_time_units, 1000, 60000 * NS_PER_MS);
+}
+
+static bool set_ihop(struct gch_options *options, char *value)
+{
+	return set_u32(&options->config.ihop, value, gch_percent_units, 1, 100);
+}
+
+static bool set_tenure(struct gch_options *options, char *value)
+{
+	return set_u32(&options->config.tenure, value, gch_count_units, 1, GCHEAP_MAX_TENURE);
+}
+
+static bool set_mark_stack(struct gch_options *options, char *value)
+{
+	return set_u32(&options->config.mark_stack, value, gch_count_units, 0, 1U << 24);
+}
+
+static bool set_sabotage(struct gch_options *options, char *value)
+{
+	int part = CHOICE(value, "off", "heal", "snapshot");
+
+	set_flag(options, GCHEAP_NO_HEALING, part == 1);
+	set_flag(options, GCHEAP_NO_SNAPSHOTS, part == 2);
+	return part >= 0;
+}
+
+static const struct option table[] = {
+	{ "collector", set_collector, "zgc, shenandoah, g1, generational or marksweep" },
+	{ "engine", set_engine, "kernel or hosted" },
+	{ "max", set_max, "a size from 4m to 1t, such as 512m or 1.5GiB" },
+	{ "min", set_min, "a size up to 1t, such as 64m" },
+	{ "workers", set_workers, "a number from 1 to 64" },
+	{ "log", set_log, "stderr, off or a file's path" },
+	{ "record", set_record, "off or a file's path" },
+	{ "verify", set_verify, "0 or 1" },
+	{ "stress", set_stress, "a number of calls, or 0 for none" },
+	{ "tags", set_tags, "numbers from 0 to 7 with colons between them, such as 0:1:3" },
+	{ "young", set_young, "auto, on or off" },
+	{ "mark", set_mark, "snapshot or regrey" },
+	{ "pause", set_pause, "a time from 1us to 60s, such as 10ms" },
+	{ "ihop", set_ihop, "a percentage from 1 to 100" },
+	{ "tenure", set_tenure, "a number from 1 to 15" },
+	{ "mark_stack", set_mark_stack, "a number of entries up to 16777216, or 0 for automatic" },
+	{ "sabotage", set_sabotage, "heal, snapshot or off" },
+};
+
+static int fail_unknown(const char *name, const char *source)
+{
+	char names[256], *end = names;
+
+	for (size_t i = 0; i < ARRAY_SIZE(table); i++)
+		end = stpcpy(stpcpy(end, i ? ", " : ""), table[i].name);
+	return gch_fail(EINVAL, "unknown option \"%.64s\"%s; the options are %s", name, source,
+			names);
+}
+
+static int apply_item(struct gch_options *options, char *item, bool from_environment)
+{
+	const char *source = from_environment ? " in $" ENVIRONMENT : "";
+	const struct option *option = table;
+	char *value = item;
+	char *name = trim(strsep(&value, "="));
+
+	while (strcasecmp(option->name, name)) {
+		if (++option == table + ARRAY_SIZE(table))
+			return fail_unknown(name, source);
+	}
+	if (from_environment && option->set == set_tags)
+		return gch_fail(EINVAL, "option tags%s: only gch_open() may set it", source);
+	if (!value)
+		return gch_fail(EINVAL, "option %s%s needs a value: %s", option->name, source,
+				option->allowed);
+	value = trim(value);
+	if (!option->set(options, value))
+		return gch_fail(EINVAL, "bad value \"%.64s\" for option %s%s; it takes %s", value,
+				option->name, source, option->allowed);
+	return 0;
+}
+
+static int apply(struct gch_options *options, const char *text, bool from_environment)
+{
+	char *copy, *rest;
+	int result = 0;
+
+	if (!text)
+		return 0;
+	copy = strdup(text);
+	if (!copy)
+		return gch_fail(ENOMEM, "no memory to read the options");
+	for (rest = copy; rest && !result;) {
+		char *item = trim(strsep(&rest, ","));
+
+		if (*item)
+			result = apply_item(options, item, from_environment);
+	}
+	free(copy);
+	return result;
+}
+
+int gch_options_parse(struct gch_options *options, const char *text)
+{
+	*options = (struct gch_options){
+		.config.version = GCHEAP_ABI_VERSION,
+		.config.pause_ns = 200 * NS_PER_MS,
+		.config.tags = ALL_TAGS,
+		.config.ihop = 45,
+		.config.tenure = 4,
+	};
+	if (apply(options, text, false) || apply(options, secure_getenv(ENVIRONMENT), true))
+		return -1;
+	if (options->config.collector != GCHEAP_MARKSWEEP)
+		set_flag(options, GCHEAP_REGREY, false);
+	return 0;
+}
