@@ -25,6 +25,7 @@ unexport CPPFLAGS CFLAGS LDFLAGS
 
 # The kernel's Makefile gives O= another meaning, so it must not inherit our command line.
 MAKEOVERRIDES :=
+SILENT := $(findstring s,$(firstword -$(MAKEFLAGS)))
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
@@ -33,7 +34,7 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory
 # A recipe that starts with $(call step,TAG) makes its target's directory and prints one short
 # line in place of its command. One that starts with $(Q) prints nothing. V=1 shows the commands.
 Q := $(if $(V),,@)
-step = $(if $(V),,@printf '  %-8s%s\n' '$(1)' '$(@:$(O)/%=%)' && )mkdir -p $(@D) &&
+step = $(Q)$(if $(V)$(SILENT),,printf '  %-8s%s\n' '$(1)' '$(@:$(O)/%=%)' && )mkdir -p $(@D) &&
 
 # $(call objects,SOURCES) names the objects that the rule below makes from C files.
 objects = $(patsubst %.c,$(O)/obj/%.o,$(1))

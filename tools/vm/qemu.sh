@@ -74,7 +74,7 @@ describe_machine()
 	fi
 	qemu+=(
 		-m "${memory}M" -smp "$cpus" -serial file:console
-		-kernel "$cache/$kernel/vmlinux" -initrd "$saved.initramfs" -append "${arguments[*]}"
+		-kernel "$cache/$kernel/vmlinuz" -initrd "$saved.initramfs" -append "${arguments[*]}"
 		# The guest is stopped while it is saved, but must not be when it is resumed.
 		-global migration.store-global-state=off
 		# Tells a resumed guest to reseed its random numbers.
@@ -134,7 +134,7 @@ find_saved_guest()
 {
 	saved=$({
 		echo "$kernel $memory $cpus $leak_check"
-		stat -Lc '%s %Y' "$cache/$kernel/vmlinux" "$(command -v qemu-system-x86_64)"
+		stat -Lc '%s %Y' "$cache/$kernel/vmlinuz" "$(command -v qemu-system-x86_64)"
 		# The guest has measured its clock against this boot of this host.
 		cat /proc/sys/kernel/random/boot_id "$top"/tools/vm/{fstab,init,qemu.sh}
 	} | sha256sum)
