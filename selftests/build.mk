@@ -1,0 +1,28 @@
+# SPDX-License-Identifier: GPL-2.0
+# Each selftests/*.c is a program. What they share is in lib/ and shadow/.
+
+SELFTEST_SOURCES := $(wildcard selftests/*.c)
+SELFTEST_PROGRAMS := $(SELFTEST_SOURCES:%.c=$(O)/%)
+SELFTEST_OBJECTS := $(call objects,$(SELFTEST_SOURCES))
+SELFTEST_SUPPORT := $(O)/selftests/libsupport.a
+
+$(SELFTEST_OBJECTS): override CPPFLAGS += $(KSELFTEST_CPPFLAGS)
+# The harness's assertions compare whatever types they are given.
+$(SELFTEST_OBJECTS): override CFLAGS += -Wno-sign-compare
+$(SELFTEST_OBJECTS): $(KSELFTEST_HEADERS)
+
+$(SELFTEST_SUPPORT): $(call objects,$(wildcard selftests/lib/*.c selftests/shadow/*.c))
+	$(ARCHIVE)
+
+# A program that needs another library adds it here: $(O)/selftests/NAME: SELFTEST_LIBS = -luring
+$(SELFTEST_PROGRAMS): private LDLIBS = $(SELFTEST_SUPPORT) -L$(O)/lib $(SELFTEST_LIBS) -lgcheap \
+	-Wl,-rpath,'$$ORIGIN/../lib'
+$(SELFTEST_PROGRAMS): $(O)/%: $(O)/obj/%.o $(SELFTEST_SUPPORT) $(O)/lib/libgcheap.so | \
+		$(HOSTED_LIBRARY)
+	$(LINK)
+
+# Tells selftests/run how the programs beside it were built.
+$(O)/selftests/sanitizers:
+	$(call step,GEN)echo '$(SANITIZE)' >$@
+
+CHECK_DEPS += $(SELFTEST_PROGRAMS) $(O)/selftests/sanitizers

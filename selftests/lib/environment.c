@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Where the tests are running, how large they can afford to be there, and how they fail.
+ */
+#include <ctype.h>
+#include <stdarg.h>
+
+#include "support.h"
+
+void fail_at(const char *file, int line, const char *format, ...)
+{
+	char text[512];
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(text, sizeof(text), format, arguments);
+	va_end(arguments);
+	fprintf(stderr, "# %s:%d: %s\n", file, line, text);
+	report_state();
+	abort();
+}
+
+bool on_hosted_engine(void)
+{
+	const char *options = getenv("GCHEAP_OPTIONS");
+
+	return options && strcasestr(options, "hosted");
+}
+
+uint64_t setting(const char *name, uint64_t fallback)
+{
+	const char *text = getenv(name);
+	uint64_t value;
+	char *end;
+
+	if (!text || !*text)
+		return fallback;
+	errno = 0;
+	value = strtoull(text, &end, 10);
+	while (end != text && isspace((unsigned char)*end))
+		end++;
+	if (errno || *end || strchr(text, '-'))
+		FAIL("%s must be a whole number, not '%s'", name, text);
+	return value;
+}
+
+unsigned int slowdown(void)
+{
+	const char *kernel = getenv("GCHEAP_KERNEL");
+	unsigned int usual = 1;
+
+#ifdef __SANITIZE_ADDRESS__
+	usual = 4;
+#endif
+#ifdef __SANITIZE_THREAD__
+	usual = 20;
+#endif
+	if (kernel)
+		usual = strcmp(kernel, "debug") ? 10 : 40;
+	return setting("GCHEAP_TEST_SLOWDOWN", usual) ?: 1;
+}
+
+size_t scaled(size_t full, size_t least)
+{
+	size_t size = full / slowdown();
+
+	return size > least ? size : least;
+}
+
+int time_limit(void)
+{
+	return setting("GCHEAP_TEST_TIMEOUT", 60 + 5 * slowdown());
+}
+
+uint64_t test_seed(void)
+{
+	uint64_t seed = setting("GCHEAP_TEST_SEED", 1);
+
+	fprintf(stderr, "# GCHEAP_TEST_SEED=%lu\n", seed);
+	return seed;
+}

@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Structures whose contents are known, so that damage to them can be seen.
+ */
+#include "support.h"
+
+struct node *new_node(gch_thread *thread, uint64_t id)
+{
+	struct node *node = gch_alloc(thread, gc.node);
+
+	CHECK(node);
+	node->id = id;
+	return node;
+}
+
+struct node *new_sparse_list(gch_thread *thread, size_t count, size_t gap)
+{
+	struct node *list = NULL;
+
+	GCH_ROOTS(thread, &list);
+	for (size_t id = 1; id <= count; id++) {
+		struct node *node = new_node(thread, id);
+
+		node->next = list;
+		list = node;
+		churn(thread, gap * sizeof(*node));
+	}
+	return list;
+}
+
+struct node *new_list(gch_thread *thread, size_t count)
+{
+	return new_sparse_list(thread, count, 0);
+}
+
+void check_list(const struct node *list, size_t count)
+{
+	for (; count; count--, list = list->next) {
+		CHECK(list);
+		CHECK_EQ(count, list->id);
+	}
+	CHECK(!list);
+}
+
+struct node **new_table(gch_thread *thread, size_t count)
+{
+	struct node **table = gch_alloc_refs(thread, count);
+
+	CHECK(table);
+	GCH_ROOTS(thread, &table);
+	for (size_t i = 0; i < count; i++) {
+		struct node *node = new_node(thread, i);
+
+		table[i] = node;
+	}
+	return table;
+}
+
+void check_table(struct node *const *table, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		CHECK(table[i]);
+		CHECK_EQ(i, table[i]->id);
+	}
+}
+
+void churn(gch_thread *thread, size_t bytes)
+{
+	for (size_t done = 0; done < bytes; done += sizeof(struct node)) {
+		struct node *node = new_node(thread, UINT64_MAX);
+
+		node->value = UINT64_MAX;
+	}
+}
+
+/* Never zero, and different on neighbouring pages. */
+static unsigned char pattern_at(size_t index, uint64_t seed)
+{
+	return (index + seed * 7) % 251 + 1;
+}
+
+void fill_pattern(void *bytes, size_t size, uint64_t seed)
+{
+	for (size_t i = 0; i < size; i++)
+		((unsigned char *)bytes)[i] = pattern_at(i, seed);
+}
+
+bool has_pattern(const void *bytes, size_t size, uint64_t seed)
+{
+	for (size_t i = 0; i < size; i++)
+		if (((const unsigned char *)bytes)[i] != pattern_at(i, seed))
+			return false;
+	return true;
+}
+
+void *new_bytes(gch_thread *thread, size_t size, uint64_t seed)
+{
+	void *bytes = gch_alloc_bytes(thread, size);
+
+	CHECK(bytes);
+	fill_pattern(bytes, size, seed);
+	return bytes;
+}

@@ -1,0 +1,195 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What the selftests share. Unlike the harness's assertions, all of it works in any thread or
+ * child process: a helper that cannot do its job says why and aborts, which fails the test.
+ */
+#ifndef SELFTESTS_SUPPORT_H
+#define SELFTESTS_SUPPORT_H
+
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/types.h>
+#include <unistd.h>
+
+#include <gcheap_debug.h>
+
+#define KIB  1024UL
+#define MIB  (1024 * KIB)
+#define PAGE (4 * KIB)
+
+/* environment.c */
+
+#define FAIL(...)	 fail_at(__FILE__, __LINE__, __VA_ARGS__)
+#define CHECK(condition) ((condition) ? (void)0 : FAIL("expected %s", #condition))
+#define CHECK_EQ(expected, seen) \
+	check_equal(__FILE__, __LINE__, #seen, (uint64_t)(expected), (uint64_t)(seen))
+
+_Noreturn void fail_at(const char *file, int line, const char *format, ...)
+	__attribute__((format(printf, 3, 4)));
+
+static inline void check_equal(const char *file, int line, const char *text, uint64_t expected,
+			       uint64_t seen)
+{
+	if (expected != seen)
+		fail_at(file, line, "%s is %#lx, not %#lx", text, seen, expected);
+}
+
+/** on_hosted_engine() - whether GCHEAP_OPTIONS picks the hosted engine */
+bool on_hosted_engine(void);
+/** setting() - the number in the environment variable @name, or @fallback if it is not set */
+uint64_t setting(const char *name, uint64_t fallback);
+/** slowdown() - roughly how much slower than plain native code this runs; GCHEAP_TEST_SLOWDOWN */
+unsigned int slowdown(void);
+/** scaled() - @full divided by slowdown(), but at least @least */
+size_t scaled(size_t full, size_t least);
+/** time_limit() - seconds after which a test is taken to hang; GCHEAP_TEST_TIMEOUT */
+int time_limit(void);
+/** test_seed() - GCHEAP_TEST_SEED or a fixed one, which is printed */
+uint64_t test_seed(void);
+
+static inline uint64_t next_random(uint64_t *state)
+{
+	uint64_t word = (*state += 0x9e3779b97f4a7c15);
+
+	word = (word ^ word >> 30) * 0xbf58476d1ce4e5b9;
+	word = (word ^ word >> 27) * 0x94d049bb133111eb;
+	return word ^ word >> 31;
+}
+
+/* heap.c */
+
+/**
+ * struct collector - a fixture variant
+ * @options: for gch_open()
+ * @moves: it can move small objects
+ * @flips: it changes the good view
+ * @evacuates: its young collections are evacuation pauses
+ * @held_flags: GCHEAP_START's, for a cycle that passes all of @holds
+ * @holds: the phases that a cycle can be held at, in order, and then GCHEAP_PHASE_NONE
+ */
+struct collector {
+	const char *options;
+	bool moves;
+	bool flips;
+	bool evacuates;
+	unsigned int held_flags;
+	enum gcheap_phase holds[GCHEAP_NR_PHASES];
+};
+
+extern const struct collector zgc_collector, shenandoah_collector, g1_collector,
+	generational_collector, marksweep_collector, regrey_collector;
+
+/* The heap under test, and the main thread's handle. Each test is a process of its own. */
+extern struct subject {
+	const struct collector *collector;
+	gch_heap *heap;
+	gch_thread *thread;
+	gch_type node;
+} gc;
+
+/* So large a minimum that a small test sees only the cycles that it asks for. */
+#define QUIET "min=64m,max=64m"
+
+/** open_heap() - fill in gc, with the variant's collector, verify=1, two workers, then @format */
+void open_heap(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/** close_heap() - let a held cycle go, detach and close; does nothing if no heap is open */
+void close_heap(void);
+/** report_state() - print where the heap stands, after a failure */
+void report_state(void);
+
+struct gcheap_stats heap_stats(void);
+/** offset_of() - gch_offset() in the heap under test */
+uint64_t offset_of(const void *object);
+/** role_of() - the enum gcheap_role of @object's block */
+unsigned int role_of(const void *object);
+unsigned int age_of(const void *object);
+/** census_of() - how many objects of @type are not yet found dead */
+uint64_t census_of(gch_type type);
+/** read_regions() - up to @room committed regions; returns how many */
+size_t read_regions(struct gcheap_region_info *regions, size_t room);
+/** read_events() - up to @room events from number @first on, none of them lost; returns how many */
+size_t read_events(uint64_t first, struct gcheap_event *events, size_t room);
+/** count_events() - of those from number @first on, how many are called @name */
+size_t count_events(uint64_t first, const char *name);
+
+/* These are safepoints of the main thread. */
+void collect(void);
+void collect_young(void);
+/** move_all() - a full cycle that moves every object that the collector can move */
+void move_all(void);
+/** hold_at() - run the held cycle, or a new one with the collector's held_flags, up to @phase */
+void hold_at(enum gcheap_phase phase);
+/** hold_with() - the same, but a new cycle has GCHEAP_START's @flags */
+void hold_with(enum gcheap_phase phase, unsigned int flags);
+/** finish_cycle() - let the held cycle run to its end */
+void finish_cycle(void);
+/**
+ * next_phase() - for "while (next_phase(&step))", with @step from 0
+ * @step: the loop's state
+ *
+ * The body runs before any cycle, at each hold of one cycle, after that cycle, after a young one,
+ * and after a full one that moves all that it can.
+ */
+bool next_phase(unsigned int *step);
+
+/* objects.c */
+
+struct node {
+	struct node *next;
+	void *other;
+	uint64_t id;
+	uint64_t value;
+};
+
+struct node *new_node(gch_thread *thread, uint64_t id);
+/** new_list() - @count nodes, whose ids count down from @count to 1 */
+struct node *new_list(gch_thread *thread, size_t count);
+/** new_sparse_list() - the same, with @gap dead nodes after each */
+struct node *new_sparse_list(gch_thread *thread, size_t count, size_t gap);
+void check_list(const struct node *list, size_t count);
+/** new_table() - an array of references to @count nodes, each with its index as its id */
+struct node **new_table(gch_thread *thread, size_t count);
+void check_table(struct node *const *table, size_t count);
+/** churn() - allocate @bytes of dead nodes with all their integers set, to overwrite what is free */
+void churn(gch_thread *thread, size_t bytes);
+void fill_pattern(void *bytes, size_t size, uint64_t seed);
+bool has_pattern(const void *bytes, size_t size, uint64_t seed);
+/** new_bytes() - a pointer-free object that has the pattern of @seed */
+void *new_bytes(gch_thread *thread, size_t size, uint64_t seed);
+
+/* process.c */
+
+/* How a child ended, and the start of what it wrote to standard error. */
+struct outcome {
+	int status;
+	char text[4096];
+};
+
+/** run_child() - fork, call @body, and wait; a child that returns exits with 0 */
+struct outcome run_child(void (*body)(void *), void *argument);
+/** start_child() - fork and call @body, with standard error shared */
+pid_t start_child(void (*body)(void *), void *argument);
+/** wait_for_child() - its status; the main thread is blocked meanwhile if a heap is open */
+int wait_for_child(pid_t child);
+pthread_t start_thread(void *(*body)(void *), void *argument);
+/** join_thread() - the main thread is blocked meanwhile if a heap is open */
+void *join_thread(pthread_t thread);
+/** attach() - gch_attach() to the heap under test */
+gch_thread *attach(void);
+/** nap() - sleep for a millisecond, with @thread blocked unless it is NULL */
+void nap(gch_thread *thread);
+/** await() - nap until *@stage is at least @value */
+void await(gch_thread *thread, atomic_int *stage, int value);
+/** read_number() - the number after the first @key in the file at @path; "" reads the first */
+uint64_t read_number(const char *path, const char *key);
+size_t count_lines(const char *path);
+void write_text(const char *path, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+#endif

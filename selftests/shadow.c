@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The shadow-graph test of shadow/, under each collector, and proof that it can fail.
+ * GCHEAP_TEST_SEED, GCHEAP_TEST_THREADS and GCHEAP_TEST_CYCLES set up a run.
+ */
+#include "fixture.h"
+#include "shadow/shadow.h"
+
+#define SMALL_HEAP "min=8m,max=128m"
+
+static uint64_t cycles(void)
+{
+	return setting("GCHEAP_TEST_CYCLES", scaled(200, 24));
+}
+
+static int long_limit(void)
+{
+	return time_limit() + cycles() * slowdown() / 20;
+}
+
+static struct gcheap_stats run(const char *options)
+{
+	struct shadow_totals *totals = &world.totals;
+	struct gcheap_stats stats;
+
+	open_heap(SMALL_HEAP ",%s", options);
+	run_shadow(test_seed(), setting("GCHEAP_TEST_THREADS", 4), cycles());
+	stats = heap_stats();
+	fprintf(stderr,
+		"# %llu cycles (%llu young, %lu holds), %llu faults, %llu KiB moved; objects: %lu made, %lu compared, %lu finalized, %lu revived; %lu references cleared\n",
+		stats.cycles, stats.young_cycles, totals->held, stats.faults,
+		stats.bytes_moved / KIB, totals->objects, totals->compared, totals->finalized,
+		totals->revived, totals->cleared);
+	CHECK(stats.cycles >= cycles());
+	CHECK(totals->compared && totals->finalized && totals->cleared);
+	CHECK(stats.write_faults);
+	CHECK_EQ(gc.collector->moves, stats.bytes_moved != 0);
+	CHECK_EQ(gc.collector->flips, stats.flips != 0);
+	return stats;
+}
+
+HEAP_FIXTURE(shadow);
+EVERY_COLLECTOR(shadow);
+
+/* The verifier's pauses would hide races, so this one runs as programs do. */
+TEST_F_TIMEOUT(shadow, by_default, long_limit())
+{
+	run("verify=0");
+}
+
+TEST_F_TIMEOUT(shadow, verified_with_a_tiny_mark_stack, long_limit())
+{
+	run("mark_stack=16");
+}
+
+HEAP_FIXTURE(sticky);
+STICKY_COLLECTORS(sticky);
+
+TEST_F_TIMEOUT(sticky, young_on, long_limit())
+{
+	ASSERT_GT(run("young=on").young_cycles, 0);
+}
+
+TEST_F_TIMEOUT(sticky, young_off, long_limit())
+{
+	ASSERT_EQ(0, run("young=off").young_cycles);
+}
+
+/* Without the verifier, so that it is the mutator that notices. */
+static void run_sabotaged(void *mechanism)
+{
+	open_heap(SMALL_HEAP ",verify=0,sabotage=%s", (char *)mechanism);
+	run_shadow(test_seed(), 4, 2000);
+}
+
+HEAP_FIXTURE(healing);
+FLIPPING_COLLECTORS(healing);
+
+TEST_F(healing, is_missed)
+{
+	struct outcome outcome = run_child(run_sabotaged, "heal");
+
+	ASSERT_NE(0, outcome.status);
+	ASSERT_TRUE(strstr(outcome.text, "stale") || strstr(outcome.text, "selftests/shadow/"))
+	TH_LOG("%s", outcome.text);
+}
+
+HEAP_FIXTURE(snapshots);
+FLIPPING_COLLECTORS(snapshots);
+COLLECTOR(snapshots, marksweep);
+
+TEST_F(snapshots, are_missed)
+{
+	struct outcome outcome = run_child(run_sabotaged, "snapshot");
+
+	ASSERT_NE(0, outcome.status);
+	ASSERT_TRUE(strstr(outcome.text, "stale") || strstr(outcome.text, "selftests/shadow/"))
+	TH_LOG("%s", outcome.text);
+}
+
+TEST_HARNESS_MAIN
