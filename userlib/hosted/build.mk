@@ -1,0 +1,27 @@
+# SPDX-License-Identifier: MIT
+# The hosted engine: the collector's sources, compiled against stand-ins for the kernel's headers.
+
+CORE_SOURCES := $(wildcard kmod/gc/*.c kmod/gc/collectors/*.c)
+HOSTED_SOURCES := $(wildcard userlib/hosted/*.c) $(CORE_SOURCES)
+HOSTED_OBJECTS := $(call objects,$(HOSTED_SOURCES))
+HOSTED_LIBRARY := $(O)/lib/libgcheap-hosted.so.0
+
+# The dialect and the warnings are those that the kernel's build gives the same sources.
+HOSTED_CPPFLAGS := -Iuserlib/hosted/include -Ikmod/gc -Iuserlib
+HOSTED_CFLAGS := -fno-strict-aliasing -fno-strict-overflow -mpopcnt -Wno-sign-compare \
+	-Wno-type-limits -Wno-missing-field-initializers
+
+$(HOSTED_OBJECTS): override CPPFLAGS += $(HOSTED_CPPFLAGS)
+$(HOSTED_OBJECTS): override CFLAGS += $(HOSTED_CFLAGS) -fPIC -fvisibility=hidden
+
+# The fault handler outlives dlclose(), and must not enter the dynamic linker.
+$(HOSTED_LIBRARY): private override LDFLAGS += -shared -Wl,-soname,$(@F),-z,nodelete,-z,now
+$(HOSTED_LIBRARY): $(HOSTED_OBJECTS)
+	$(LINK)
+
+.PHONY: install-hosted
+install-hosted: $(HOSTED_LIBRARY)
+	$(Q)install -D -m 644 -t $(DESTDIR)$(PREFIX)/lib $<
+
+ALL += $(HOSTED_LIBRARY)
+INSTALL_TARGETS += install-hosted

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: MIT */
+/* Checks at build time. */
+#ifndef HOSTED_LINUX_BUILD_BUG_H
+#define HOSTED_LINUX_BUILD_BUG_H
+
+#include <assert.h>
+
+/* The kernel's takes its message optionally. */
+#undef static_assert
+#define static_assert(condition, ...) _Static_assert(condition, #condition)
+#define BUILD_BUG_ON(condition) static_assert(!(condition))
+
+#endif

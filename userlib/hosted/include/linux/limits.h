@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: MIT */
+/* The ranges of the kernel's integer types. */
+#ifndef HOSTED_LINUX_LIMITS_H
+#define HOSTED_LINUX_LIMITS_H
+
+#include_next <linux/limits.h>
+
+#include <limits.h>
+#include <stdint.h>
+
+#define U8_MAX	UINT8_MAX
+#define U16_MAX UINT16_MAX
+#define U32_MAX UINT32_MAX
+#define U64_MAX (~0ULL)
+#define S32_MAX INT32_MAX
+#define S64_MAX 0x7fffffffffffffffLL
+#define S64_MIN (-S64_MAX - 1)
+
+#endif

@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: MIT */
+/* Rounding. Steps are powers of two, except in a division. */
+#ifndef HOSTED_LINUX_MATH_H
+#define HOSTED_LINUX_MATH_H
+
+#define round_down(n, step)	 ((n) & ~((typeof(n))(step)-1))
+#define round_up(n, step)	 ((((n)-1) | ((typeof(n))(step)-1)) + 1)
+#define ALIGN(n, step)		 round_up(n, step)
+#define IS_ALIGNED(n, step)	 (((n) & ((typeof(n))(step)-1)) == 0)
+#define DIV_ROUND_UP(n, divisor) (((n) + (divisor)-1) / (divisor))
+
+#endif

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: MIT */
+/* A user thread is preempted without having to offer. */
+#ifndef HOSTED_LINUX_SCHED_H
+#define HOSTED_LINUX_SCHED_H
+
+#include <asm/barrier.h>
+#include <linux/types.h>
+
+#define current NULL
+
+static inline void cond_resched(void)
+{
+}
+
+#endif

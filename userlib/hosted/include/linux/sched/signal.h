@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: MIT */
+/* A signal's handler runs on top of the collector's code, so none is ever pending. */
+#ifndef HOSTED_LINUX_SCHED_SIGNAL_H
+#define HOSTED_LINUX_SCHED_SIGNAL_H
+
+#include <linux/sched.h>
+
+#define signal_pending(task)	   false
+#define fatal_signal_pending(task) false
+
+#endif

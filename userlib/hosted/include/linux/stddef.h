@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: MIT */
+/* Members of structures. */
+#ifndef HOSTED_LINUX_STDDEF_H
+#define HOSTED_LINUX_STDDEF_H
+
+#include_next <linux/stddef.h>
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#define sizeof_field(type, member)	    sizeof(((type *)0)->member)
+#define container_of(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
+
+#endif

@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: MIT
+/* The sleeping halves of mutexes and wait queues. */
+#include <errno.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <linux/futex.h>
+#include <linux/mutex.h>
+#include <linux/wait.h>
+
+/* A few microseconds, which is about what sleeping and waking would cost. */
+#define MUTEX_SPINS 200
+
+static long futex(u32 *word, int operation, u32 value, const struct timespec *deadline)
+{
+	return syscall(SYS_futex, word, operation | FUTEX_PRIVATE_FLAG, value, deadline, NULL,
+		       FUTEX_BITSET_MATCH_ANY);
+}
+
+void hosted_mutex_wait(struct mutex *mutex)
+{
+	for (int i = 0; i < MUTEX_SPINS; i++) {
+		cpu_relax();
+		if (READ_ONCE(mutex->state) == HOSTED_UNLOCKED && mutex_trylock(mutex))
+			return;
+	}
+	while (xchg(&mutex->state, HOSTED_CONTENDED) != HOSTED_UNLOCKED)
+		futex(&mutex->state, FUTEX_WAIT, HOSTED_CONTENDED, NULL);
+}
+
+void hosted_mutex_wake(struct mutex *mutex)
+{
+	futex(&mutex->state, FUTEX_WAKE, 1, NULL);
+}
+
+bool hosted_sleep(wait_queue_head_t *queue, u32 turn, u64 deadline)
+{
+	struct timespec until = { deadline / NSEC_PER_SEC, deadline % NSEC_PER_SEC };
+
+	futex(&queue->turn, FUTEX_WAIT_BITSET, turn, &until);
+	return ktime_get_ns() < deadline;
+}
+
+void wake_up_all(wait_queue_head_t *queue)
+{
+	u32 turn;
+
+	if (!wq_has_sleeper(queue))
+		return;
+	/* Whoever ends the turn wakes its sleepers, so that a burst of calls makes one system call. */
+	turn = READ_ONCE(queue->turn);
+	if (turn & 1 && try_cmpxchg(&queue->turn, &turn, turn + 1))
+		futex(&queue->turn, FUTEX_WAKE, INT_MAX, NULL);
+}
