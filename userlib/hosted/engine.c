@@ -86,6 +86,7 @@ static void hosted_forget(struct gch_device *device)
 	struct gc_platform *platform = platform_of(device);
 
 	hosted_unwatch(platform);
+	hosted_forget_workers(platform);
 	if (platform->base)
 		platform->memory = NULL;
 	hosted_pool_destroy(&platform->pool, false);
@@ -217,6 +218,8 @@ static int dispatch(struct gc_platform *platform, unsigned int command, void *ar
 	case GCHEAP_RUN:
 		return run(platform);
 	}
+	if (_IOC_TYPE(command) != GCHEAP_IOCTL || _IOC_NR(command) < _IOC_NR(GCHEAP_DEFINE))
+		return -ENOTTY;
 	return is_running(platform) ? gc_command(platform->heap, command, argument, true) : -EINVAL;
 }
 

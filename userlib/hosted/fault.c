@@ -145,7 +145,7 @@ int hosted_watch(struct gc_platform *platform)
 		smp_store_release(&watched[i].place, place);
 		return 0;
 	}
-	return -EDQUOT;
+	return -EMFILE;
 }
 
 void hosted_unwatch(struct gc_platform *platform)

@@ -92,5 +92,7 @@ u32 hosted_heaps_left(void);
 /** hosted_start_workers() - after a failure too, hosted_stop_workers() ends those that started */
 int hosted_start_workers(struct gc_platform *platform);
 void hosted_stop_workers(struct gc_platform *platform);
+/** hosted_forget_workers() - in the child of a fork(), which has none of them */
+void hosted_forget_workers(struct gc_platform *platform);
 
 #endif

@@ -205,6 +205,9 @@ void plat_protect(struct gc_mapper *mapper, const struct gc_extent *extent, bool
 	/* An absent page is as safe as a protected one, and the next fault brings it back. */
 	if (ioctl(mapper->platform->uffd, UFFDIO_WRITEPROTECT, &request))
 		plat_unmap(mapper->platform, extent);
+	/* The kernel leaves a fault of its own on each page, which costs less in a batch. */
+	else if (writable && extent->size > HOSTED_PAGE_SIZE)
+		madvise((void *)request.range.start, extent->size, MADV_POPULATE_WRITE);
 }
 
 void plat_unmap(struct gc_platform *platform, const struct gc_extent *extent)
