@@ -23,7 +23,9 @@ $(LIBGCHEAP_SO): private override LDFLAGS += -shared -Wl,-soname,$(@F),-z,nodele
 	-Wl,-Bsymbolic-functions,--enable-new-dtags,-rpath,'$$ORIGIN'
 $(LIBGCHEAP_SO): $(LIBGCHEAP_OBJECTS)
 	$(LINK)
-	$(Q)ln -sf $(@F) $(@D)/libgcheap.so
+
+$(O)/lib/libgcheap.so: $(LIBGCHEAP_SO)
+	$(Q)ln -sf $(<F) $@
 
 INSTALL_ROOT = $(DESTDIR)$(abspath $(PREFIX))
 # The dynamic linker needs no help with /usr.
@@ -48,5 +50,5 @@ uninstall-library:
 		lib/libgcheap.a lib/libgcheap.so lib/$(LIBGCHEAP_SONAME) \
 		lib/$(notdir $(HOSTED_LIBRARY)) lib/pkgconfig/gcheap.pc,'$(INSTALL_ROOT)/$(file)')
 
-ALL += $(LIBGCHEAP_A) $(LIBGCHEAP_SO)
+ALL += $(LIBGCHEAP_A) $(O)/lib/libgcheap.so
 INSTALL_TARGETS += install-library
