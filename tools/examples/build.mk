@@ -1,0 +1,12 @@
+# SPDX-License-Identifier: MIT
+# The first program and the Scheme interpreter.
+
+EXAMPLES := $(O)/examples/first $(O)/examples/scheme
+
+$(O)/examples/first: $(call objects,tools/examples/first.c)
+$(O)/examples/scheme: $(call objects,$(wildcard tools/examples/scheme/*.c))
+$(EXAMPLES): $(LIBGCHEAP_A) | $(HOSTED_LIBRARY)
+	$(LINK) $(LIBGCHEAP_LINK)
+
+ALL += $(EXAMPLES)
+CHECK_DEPS += $(EXAMPLES)
