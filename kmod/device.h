@@ -66,7 +66,7 @@ struct gcheap_quota {
  * @quota: from GCHEAP_STAGE_MADE on
  * @pollers: waiters in poll()
  * @lock: covers the setting of @mm and all that follows
- * @owner: the process that mapped the heap
+ * @owner: the process that mapped the heap; set with @mm
  * @mapped: a bit for each enum gcheap_area that has ever been mapped
  * @bytes: kernel memory held for the heap
  * @resident: the pages of it that the owner's RSS now includes

@@ -23,9 +23,8 @@ static const char *state_of(const struct gc_platform *platform)
 }
 
 /* The owner's number in the namespace of the /proc that is being read, or 0 if it has none. */
-static pid_t owner_of(struct gc_platform *platform, struct seq_file *out)
+static pid_t owner_of(const struct gc_platform *platform, struct seq_file *out)
 {
-	guard(spinlock)(&platform->lock);
 	return pid_nr_ns(platform->owner, proc_pid_ns(file_inode(out->file)->i_sb));
 }
 

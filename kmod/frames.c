@@ -32,16 +32,18 @@ static void update_rss(struct gc_platform *platform)
 
 void gcheap_count_in_rss(struct gc_platform *platform, bool counted)
 {
-	guard(spinlock)(&platform->lock);
+	spin_lock(&platform->lock);
 	platform->in_rss = counted;
 	update_rss(platform);
+	spin_unlock(&platform->lock);
 }
 
 static void add_bytes(struct gc_platform *platform, long bytes)
 {
-	guard(spinlock)(&platform->lock);
+	spin_lock(&platform->lock);
 	WRITE_ONCE(platform->bytes, platform->bytes + bytes);
 	update_rss(platform);
+	spin_unlock(&platform->lock);
 }
 
 static bool charge(struct gc_platform *platform, long bytes)

@@ -75,7 +75,7 @@ void gcheap_uring_notify(struct gc_platform *platform)
 {
 	struct waiter *request, *next;
 
-	guard(spinlock)(&platform->lock);
+	spin_lock(&platform->lock);
 	list_for_each_entry_safe(request, next, &platform->requests, link) {
 		int verdict = gc_ready(platform->heap, request->condition, request->value);
 
@@ -84,6 +84,7 @@ void gcheap_uring_notify(struct gc_platform *platform)
 			end_wait(request, verdict);
 		}
 	}
+	spin_unlock(&platform->lock);
 }
 
 /* Asks again under the lock, so that a notification since the first look is not lost. */
@@ -91,14 +92,15 @@ static void enlist(struct gc_platform *platform, struct waiter *request)
 {
 	int verdict;
 
-	guard(spinlock)(&platform->lock);
+	spin_lock(&platform->lock);
 	verdict = gc_ready(platform->heap, request->condition, request->value);
 	if (verdict || platform->nr_requests == GCHEAP_URING_MAX_WAITING) {
 		end_wait(request, verdict ?: -EBUSY);
-		return;
+	} else {
+		list_add_tail(&request->link, &platform->requests);
+		platform->nr_requests++;
 	}
-	list_add_tail(&request->link, &platform->requests);
-	platform->nr_requests++;
+	spin_unlock(&platform->lock);
 }
 
 static int await(struct gc_platform *platform, struct waiter *wanted, unsigned int issue_flags)
@@ -123,13 +125,15 @@ static void abandon(struct gc_platform *platform, struct io_uring_cmd *cmd,
 		    unsigned int issue_flags)
 {
 	struct waiter *request = *state_of(cmd);
+	bool listed;
 
-	scoped_guard(spinlock, &platform->lock) {
-		if (list_empty(&request->link))
-			return;
+	spin_lock(&platform->lock);
+	listed = !list_empty(&request->link);
+	if (listed)
 		unlist(platform, request);
-	}
-	finish(cmd, issue_flags);
+	spin_unlock(&platform->lock);
+	if (listed)
+		finish(cmd, issue_flags);
 }
 
 static int cancel(struct gc_platform *platform, struct io_uring_cmd *cmd, u64 user_data)
@@ -137,7 +141,7 @@ static int cancel(struct gc_platform *platform, struct io_uring_cmd *cmd, u64 us
 	struct waiter *request, *next;
 	int count = 0;
 
-	guard(spinlock)(&platform->lock);
+	spin_lock(&platform->lock);
 	list_for_each_entry_safe(request, next, &platform->requests, link) {
 		const struct io_kiocb *target = cmd_to_io_kiocb(request->cmd);
 
@@ -147,6 +151,7 @@ static int cancel(struct gc_platform *platform, struct io_uring_cmd *cmd, u64 us
 		end_wait(request, -ECANCELED);
 		count++;
 	}
+	spin_unlock(&platform->lock);
 	return count ?: -ENOENT;
 }
 

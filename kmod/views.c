@@ -140,7 +140,7 @@ static const struct vm_operations_struct raw_operations = {
 /* The first process to map an area becomes the owner. */
 static int claim(struct gc_platform *platform, struct mm_struct *mm, enum gcheap_area area)
 {
-	guard(spinlock)(&platform->lock);
+	lockdep_assert_held(&platform->lock);
 	if (platform->mm && platform->mm != mm)
 		return -EPERM;
 	if (platform->mapped & BIT(area))
@@ -164,7 +164,9 @@ int gcheap_mmap(struct file *file, struct vm_area_struct *vma)
 	area = area_by_place(platform, vma);
 	if (area < 0 || (vma->vm_flags & AREA_ACCESS) != AREA_ACCESS)
 		return -EINVAL;
+	spin_lock(&platform->lock);
 	error = claim(platform, vma->vm_mm, area);
+	spin_unlock(&platform->lock);
 	if (error)
 		return error;
 
