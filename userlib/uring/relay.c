@@ -12,6 +12,14 @@
 
 #include "relay.h"
 
+/* A completion orders what was stored before it, but ThreadSanitizer cannot see the kernel. */
+#ifdef __SANITIZE_THREAD__
+#include <sanitizer/tsan_interface.h>
+#define publish_to(ring) __tsan_release((ring)->cq.ktail)
+#else
+#define publish_to(ring) ((void)(ring))
+#endif
+
 /* How long the thread of a cancelled request may linger. No completion waits for this. */
 #define WAIT_SLICE_NS 100000000
 
@@ -56,6 +64,7 @@ static int post(struct gch_relay *relay, uint64_t user_data, int result)
 
 	if (!sqe)
 		return -EBUSY;
+	publish_to(relay->ring);
 	io_uring_prep_msg_ring(sqe, relay->ring->ring_fd, result, user_data, 0);
 	error = io_uring_submit(&relay->sender);
 	if (error < 0)
