@@ -1,0 +1,215 @@
+// SPDX-License-Identifier: MIT
+/*
+ * The library's part in a cycle. The collector marks by itself and asks for roots through the
+ * control block; whichever thread next runs out of memory to allocate from gives the answer.
+ */
+#include <errno.h>
+#include <time.h>
+
+#include "threads.h"
+
+static int never_stop(void);
+
+int GC_dont_gc;
+
+static int no_automatic_cycles;
+static GC_stop_func default_stop_func = never_stop;
+static GC_start_callback_proc start_callback;
+static GC_on_collection_event_proc on_event;
+static uint64_t last_pause_ns;
+
+LGC_LOCKED_SETTING(int, disable_automatic_collection, no_automatic_cycles);
+LGC_LOCKED_SETTING(GC_stop_func, stop_func, default_stop_func);
+LGC_LOCKED_SETTING(GC_start_callback_proc, start_callback, start_callback);
+LGC_LOCKED_SETTING(GC_on_collection_event_proc, on_collection_event, on_event);
+
+static int never_stop(void)
+{
+	return 0;
+}
+
+static uint64_t now_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1000000000ULL + now.tv_nsec;
+}
+
+void lgc_announce(GC_EventType event)
+{
+	if (on_event)
+		on_event(event);
+}
+
+static uint32_t pending_request(void)
+{
+	return load_acquire(&lgc_heap.space.control->client_request);
+}
+
+/* What these roots lead to is marked while the program runs, which keeps the last pause short. */
+static void give_head_start(void)
+{
+	lgc_collect_client_objects();
+	lgc_stop_world();
+	lgc_scan_thread_roots();
+	lgc_scan_client_objects();
+	lgc_start_world();
+	lgc_scan_static_roots();
+	lgc_flush_marks();
+	lgc_trace(GCHEAP_TRACE_DONE, NULL, 0);
+}
+
+static void finish_marking(void)
+{
+	uint64_t start = now_ns();
+
+	lgc_stop_world();
+	lgc_announce(GC_EVENT_MARK_START);
+	lgc_trace(GCHEAP_TRACE_RESCAN, NULL, 0);
+	lgc_scan_thread_roots();
+	lgc_scan_static_roots();
+	lgc_scan_client_objects();
+	lgc_drain();
+	lgc_announce(GC_EVENT_MARK_END);
+
+	lgc_clear_short_links();
+	lgc_queue_finalizers();
+	lgc_finish_links();
+
+	lgc_trace(GCHEAP_TRACE_DONE, NULL, 0);
+	lgc_withdraw_memory();
+	lgc_start_world();
+	last_pause_ns = now_ns() - start;
+}
+
+/* To the program's callbacks, a collection is this last step: nothing dies before it. */
+static void finish_cycle(void)
+{
+	if (start_callback)
+		start_callback();
+	lgc_announce(GC_EVENT_START);
+	lgc_with_libraries_held(finish_marking);
+	lgc_announce(GC_EVENT_RECLAIM_START);
+	lgc_forget_client_objects();
+	lgc_count_cycle(last_pause_ns);
+	lgc_announce_finalizers();
+	lgc_announce(GC_EVENT_RECLAIM_END);
+	lgc_announce(GC_EVENT_END);
+}
+
+static void *answer_request(void *unused)
+{
+	switch (pending_request()) {
+	case GCHEAP_CLIENT_ROOTS:
+		lgc_with_libraries_held(give_head_start);
+		break;
+	case GCHEAP_CLIENT_FINISH:
+		finish_cycle();
+		break;
+	}
+	return NULL;
+}
+
+bool lgc_answer(void)
+{
+	int cancel_state, saved = errno;
+
+	if (GC_dont_gc)
+		return false;
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+	lgc_with_registers_saved(answer_request, NULL);
+	pthread_setcancelstate(cancel_state, NULL);
+	/* The frames just left hold addresses that a later scan would take for roots. */
+	GC_clear_stack(NULL);
+	errno = saved;
+	return true;
+}
+
+void lgc_poll(void)
+{
+	if (pending_request() && !GC_dont_gc && !no_automatic_cycles) {
+		GC_alloc_lock();
+		lgc_answer();
+		GC_alloc_unlock();
+	}
+	lgc_dispatch_finalizers();
+}
+
+static bool run_cycle(GC_stop_func give_up)
+{
+	struct gcheap_wait wait = { .condition = GCHEAP_UNTIL_CYCLE };
+	struct gcheap_word start = {};
+
+	if (GC_dont_gc || give_up())
+		return false;
+	lgc_command(GCHEAP_START, &start);
+	wait.value = start.value;
+	while (lgc_try_command(GCHEAP_WAIT, &wait))
+		if (give_up() || !lgc_answer())
+			return false;
+	return true;
+}
+
+int GC_try_to_collect(GC_stop_func give_up)
+{
+	bool collected;
+
+	lgc_enter();
+	GC_clear_stack(NULL);
+	GC_alloc_lock();
+	collected = run_cycle(give_up);
+	GC_alloc_unlock();
+	lgc_dispatch_finalizers();
+	return collected;
+}
+
+void GC_gcollect(void)
+{
+	GC_try_to_collect(GC_get_stop_func());
+}
+
+void GC_gcollect_and_unmap(void)
+{
+	GC_try_to_collect(never_stop);
+}
+
+int GC_collect_a_little(void)
+{
+	lgc_enter();
+	GC_alloc_lock();
+	lgc_answer();
+	GC_alloc_unlock();
+	lgc_dispatch_finalizers();
+	return !GC_dont_gc && load_acquire(&lgc_heap.space.control->active);
+}
+
+void GC_start_incremental_collection(void)
+{
+	struct gcheap_word start = { .flags = GCHEAP_START_CONCURRENT };
+
+	lgc_enter();
+	GC_alloc_lock();
+	if (GC_is_incremental_mode())
+		lgc_command(GCHEAP_START, &start);
+	GC_alloc_unlock();
+}
+
+void GC_disable(void)
+{
+	GC_alloc_lock();
+	GC_dont_gc++;
+	GC_alloc_unlock();
+}
+
+void GC_enable(void)
+{
+	GC_alloc_lock();
+	GC_dont_gc--;
+	GC_alloc_unlock();
+}
+
+int GC_is_disabled(void)
+{
+	return GC_dont_gc != 0;
+}

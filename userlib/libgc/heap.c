@@ -1,0 +1,219 @@
+// SPDX-License-Identifier: MIT
+/* Starting the heap, the lock, commands, and the copy that a child of fork() gets. */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "log.h"
+#include "threads.h"
+
+/* Programs close and reuse low descriptors freely. Much higher would make the kernel's table grow. */
+#define OUT_OF_THE_WAY 56
+
+struct lgc_heap lgc_heap;
+int GC_all_interior_pointers = 1;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct gch_options options;
+static struct gch_log event_log;
+static bool started, frozen;
+
+void GC_alloc_lock(void)
+{
+	pthread_mutex_lock(&lock);
+}
+
+void GC_alloc_unlock(void)
+{
+	pthread_mutex_unlock(&lock);
+}
+
+void *GC_call_with_alloc_lock(GC_fn_type work, void *argument)
+{
+	void *result;
+
+	GC_alloc_lock();
+	result = work(argument);
+	GC_alloc_unlock();
+	return result;
+}
+
+int lgc_try_command(unsigned int command, void *argument)
+{
+	int saved = errno, error = 0;
+
+	if (gch_space_command(&lgc_heap.space, command, argument))
+		error = errno;
+	if (error && error != EAGAIN && error != ENOMEM && error != E2BIG)
+		lgc_die("the heap's command %#x failed: %m", _IOC_NR(command));
+	errno = saved;
+	return error;
+}
+
+void lgc_command(unsigned int command, void *argument)
+{
+	if (gch_space_command(&lgc_heap.space, command, argument))
+		lgc_die("the heap's command %#x failed: %m", _IOC_NR(command));
+}
+
+/* A thread that was stopped inside the hosted engine could hold one of its locks. */
+void lgc_quick_command(unsigned int command, void *argument)
+{
+	struct lgc_thread *self = lgc_self;
+
+	if (self == &lgc_nobody) {
+		lgc_command(command, argument);
+		return;
+	}
+	lgc_defer_stops(self);
+	lgc_command(command, argument);
+	lgc_allow_stops(self);
+}
+
+static void move_descriptor(void)
+{
+	struct gch_device *device = lgc_heap.space.device;
+	int fd = device && !options.hosted ? fcntl(device->fd, F_DUPFD_CLOEXEC, OUT_OF_THE_WAY) :
+					     -1;
+
+	if (fd >= 0) {
+		close(device->fd);
+		device->fd = fd;
+	}
+}
+
+static void before_fork(void)
+{
+	int saved = errno;
+
+	lgc_enter();
+	GC_alloc_lock();
+	do {
+		frozen = gch_space_freeze(&lgc_heap.space);
+	} while (!frozen && errno == EAGAIN && lgc_answer());
+	errno = saved;
+}
+
+static void in_parent(void)
+{
+	if (frozen)
+		gch_space_thaw(&lgc_heap.space);
+	GC_alloc_unlock();
+}
+
+static void in_child(void)
+{
+	int saved = errno;
+
+	lgc_forget_other_threads();
+	lgc_forget_thread_results();
+	lgc_forget_client_objects();
+	lgc_withdraw_memory();
+	gch_space_inherit(&lgc_heap.space, frozen);
+	move_descriptor();
+	gch_log_inherit(&event_log);
+	GC_alloc_unlock();
+	errno = saved;
+}
+
+/* The heap is not private memory, so a child needs its copy whether or not the program says so. */
+void GC_set_handle_fork(int mode)
+{
+}
+
+void GC_atfork_prepare(void)
+{
+}
+
+void GC_atfork_parent(void)
+{
+}
+
+void GC_atfork_child(void)
+{
+}
+
+static void drain_log(void)
+{
+	gch_log_drain(&event_log);
+}
+
+/* A mistake in the set-up is not a crash, so it leaves no core. */
+static void fail_to_start(void)
+{
+	lgc_log("libgc on gcheap: %s\n", gch_error());
+	_exit(EXIT_FAILURE);
+}
+
+static void open_heap(void)
+{
+	struct gcheap_config *config = &options.config;
+	struct gch_space *space = &lgc_heap.space;
+
+	if (gch_options_parse(&options, NULL))
+		fail_to_start();
+	config->collector = GCHEAP_MARKSWEEP;
+	config->flags |= GCHEAP_REGREY | GCHEAP_CONSERVATIVE;
+	config->young = GCHEAP_YOUNG_OFF;
+	lgc_configure(config);
+	if (gch_space_open(space, &options) || gch_log_open(&event_log, space, &options))
+		fail_to_start();
+	move_descriptor();
+
+	lgc_heap.extent = (size_t)GCHEAP_NR_VIEWS << space->config.span_shift;
+	lgc_heap.padding = GC_all_interior_pointers;
+	lgc_heap.stress = options.stress;
+	/* The program may hold copies of these two, so neither must point into an object. */
+	GC_least_plausible_heap_addr = (char *)space->config.base - 1;
+	GC_greatest_plausible_heap_addr = (char *)space->config.base + lgc_heap.extent;
+}
+
+static void start(void)
+{
+	int saved = errno;
+
+	GC_alloc_lock();
+	open_heap();
+	lgc_define_builtin_kinds();
+	lgc_apply_sizes();
+	GC_alloc_unlock();
+	lgc_start_threads();
+	if (pthread_atfork(before_fork, in_parent, in_child) || atexit(drain_log))
+		lgc_die("no memory to prepare for fork() and exit()");
+	store_release(&started, true);
+	errno = saved;
+}
+
+void GC_init(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, start);
+}
+
+int GC_is_init_called(void)
+{
+	return load_acquire(&started);
+}
+
+/* The heap ends with the process. */
+void GC_deinit(void)
+{
+}
+
+void GC_set_all_interior_pointers(int all)
+{
+	GC_all_interior_pointers = !!all;
+	lgc_heap.padding = !!all;
+}
+
+int GC_get_all_interior_pointers(void)
+{
+	return GC_all_interior_pointers;
+}
+
+unsigned int GC_get_version(void)
+{
+	return GC_VERSION_MAJOR << 16 | GC_VERSION_MINOR << 8 | GC_VERSION_MICRO;
+}
