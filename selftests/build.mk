@@ -14,11 +14,13 @@ $(SELFTEST_OBJECTS): $(KSELFTEST_HEADERS)
 $(SELFTEST_SUPPORT): $(call objects,$(wildcard selftests/lib/*.c selftests/shadow/*.c))
 	$(ARCHIVE)
 
-# A program that needs another library adds it here: $(O)/selftests/NAME: SELFTEST_LIBS = -luring
+# A program that needs another library names it like this.
+$(O)/selftests/pins $(O)/selftests/pinned_io: SELFTEST_LIBS = -luring
+
+# A sanitizer's dlopen() finds the hosted engine only through the old kind of path.
 $(SELFTEST_PROGRAMS): private LDLIBS = $(SELFTEST_SUPPORT) -L$(O)/lib $(SELFTEST_LIBS) -lgcheap \
-	-Wl,-rpath,'$$ORIGIN/../lib'
-$(SELFTEST_PROGRAMS): $(O)/%: $(O)/obj/%.o $(SELFTEST_SUPPORT) $(O)/lib/libgcheap.so | \
-		$(HOSTED_LIBRARY)
+	-Wl,--disable-new-dtags,-rpath,'$$ORIGIN/../lib'
+$(SELFTEST_PROGRAMS): $(O)/%: $(O)/obj/%.o $(SELFTEST_SUPPORT) $(LIBGCHEAP_SO) | $(HOSTED_LIBRARY)
 	$(LINK)
 
 # Tells selftests/run how the programs beside it were built.

@@ -12,6 +12,8 @@
  *	}
  *
  *	TEST_HARNESS_MAIN
+ *
+ * checkpatch-ignore: COMPLEX_MACRO,MULTISTATEMENT_MACRO_USE_DO_WHILE,SPACING (they declare things)
  */
 #ifndef SELFTESTS_FIXTURE_H
 #define SELFTESTS_FIXTURE_H

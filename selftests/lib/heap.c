@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The heap under test: opening it, steering its cycles, and asking what they did.
+ *
+ * checkpatch-ignore: COMPLEX_MACRO (part of an initializer)
  */
 #include <stdarg.h>
 
@@ -178,6 +180,16 @@ size_t count_events(uint64_t first, const char *name)
 	return found;
 }
 
+void check_events(uint64_t first, const char *const *names)
+{
+	struct gcheap_event event;
+
+	for (; *names && read_events(first, &event, 1); first++)
+		names += !strcmp(event.name, *names);
+	if (*names)
+		FAIL("the event '%s' did not come in its turn", *names);
+}
+
 void collect(void)
 {
 	CHECK(gch_collect(gc.thread) == 0);
@@ -209,6 +221,18 @@ void hold_at(enum gcheap_phase phase)
 void finish_cycle(void)
 {
 	CHECK_EQ(0, gch_run_to(gc.thread, GCHEAP_PHASE_NONE, 0));
+}
+
+void collect_by_workers(unsigned int flags)
+{
+	struct gcheap_word start = { .flags = flags };
+	struct gcheap_wait wait = { .condition = GCHEAP_UNTIL_CYCLE };
+
+	gch_block(gc.thread);
+	CHECK(gch_command(gc.heap, GCHEAP_START, &start) == 0);
+	wait.value = start.value;
+	CHECK(gch_command(gc.heap, GCHEAP_WAIT, &wait) == 0);
+	gch_unblock(gc.thread);
 }
 
 bool next_phase(unsigned int *step)

@@ -73,6 +73,31 @@ void churn(gch_thread *thread, size_t bytes)
 	}
 }
 
+size_t grow_chain(void ***chain, size_t slots, size_t most_bytes)
+{
+	size_t bytes = 0;
+
+	for (void **link; bytes < most_bytes; bytes += (slots + 1) * sizeof(void *)) {
+		link = gch_alloc_refs(gc.thread, slots);
+		if (!link) {
+			CHECK_EQ(ENOMEM, errno);
+			break;
+		}
+		link[0] = *chain;
+		*chain = link;
+	}
+	return bytes;
+}
+
+size_t chain_bytes(void **chain)
+{
+	size_t bytes = 0;
+
+	for (; chain; chain = chain[0])
+		bytes += (gch_length(chain) + 1) * sizeof(void *);
+	return bytes;
+}
+
 /* Never zero, and different on neighbouring pages. */
 static unsigned char pattern_at(size_t index, uint64_t seed)
 {

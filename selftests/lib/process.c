@@ -3,6 +3,7 @@
  * Children, threads, and the kernel's text files.
  */
 #include <fcntl.h>
+#include <setjmp.h>
 #include <stdarg.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -60,6 +61,50 @@ struct outcome run_child(void (*body)(void *), void *argument)
 	CHECK(pread(fd, outcome.text, sizeof(outcome.text) - 1, 0) >= 0);
 	close(fd);
 	return outcome;
+}
+
+void side_by_side(void (*body)(void *))
+{
+	static const struct collector *const collectors[] = {
+		&zgc_collector,		 &shenandoah_collector, &g1_collector,
+		&generational_collector, &marksweep_collector,	&regrey_collector,
+	};
+	pid_t children[6];
+
+	for (int i = 0; i < 6; i++) {
+		gc.collector = collectors[i];
+		children[i] = start_child(body, NULL);
+	}
+	for (int i = 0; i < 6; i++)
+		if (wait_for_child(children[i]))
+			FAIL("the child with %s failed", collectors[i]->options);
+}
+
+static sigjmp_buf after_fault;
+static volatile sig_atomic_t reading;
+
+static void leave_fault(int number)
+{
+	if (reading)
+		siglongjmp(after_fault, 1);
+	signal(number, SIG_DFL);
+}
+
+void catch_faults(void)
+{
+	signal(SIGSEGV, leave_fault);
+}
+
+bool try_read(const void *address, uint64_t *value)
+{
+	if (sigsetjmp(after_fault, 1)) {
+		reading = false;
+		return false;
+	}
+	reading = true;
+	*value = *(const volatile uint64_t *)address;
+	reading = false;
+	return true;
 }
 
 pthread_t start_thread(void *(*body)(void *), void *argument)

@@ -118,6 +118,8 @@ size_t read_regions(struct gcheap_region_info *regions, size_t room);
 size_t read_events(uint64_t first, struct gcheap_event *events, size_t room);
 /** count_events() - of those from number @first on, how many are called @name */
 size_t count_events(uint64_t first, const char *name);
+/** check_events() - from number @first on, the NULL-terminated @names come in this order */
+void check_events(uint64_t first, const char *const *names);
 
 /* These are safepoints of the main thread. */
 void collect(void);
@@ -130,6 +132,8 @@ void hold_at(enum gcheap_phase phase);
 void hold_with(enum gcheap_phase phase, unsigned int flags);
 /** finish_cycle() - let the held cycle run to its end */
 void finish_cycle(void);
+/** collect_by_workers() - start a cycle with @flags, and stay blocked until workers have run it */
+void collect_by_workers(unsigned int flags);
 /**
  * next_phase() - for "while (next_phase(&step))", with @step from 0
  * @step: the loop's state
@@ -159,6 +163,10 @@ struct node **new_table(gch_thread *thread, size_t count);
 void check_table(struct node *const *table, size_t count);
 /** churn() - allocate @bytes of dead nodes with all their integers set, to overwrite what is free */
 void churn(gch_thread *thread, size_t bytes);
+/** grow_chain() - put arrays of @slots slots in front of the root *@chain; returns their bytes */
+size_t grow_chain(void ***chain, size_t slots, size_t most_bytes);
+/** chain_bytes() - what grow_chain() has put on @chain */
+size_t chain_bytes(void **chain);
 void fill_pattern(void *bytes, size_t size, uint64_t seed);
 bool has_pattern(const void *bytes, size_t size, uint64_t seed);
 /** new_bytes() - a pointer-free object that has the pattern of @seed */
@@ -178,6 +186,12 @@ struct outcome run_child(void (*body)(void *), void *argument);
 pid_t start_child(void (*body)(void *), void *argument);
 /** wait_for_child() - its status; the main thread is blocked meanwhile if a heap is open */
 int wait_for_child(pid_t child);
+/** side_by_side() - call @body in a child for each collector at once, for tests that mostly wait */
+void side_by_side(void (*body)(void *));
+/** catch_faults() - make try_read() work; comes before the heap is opened */
+void catch_faults(void);
+/** try_read() - load a word, unless that gives SIGSEGV */
+bool try_read(const void *address, uint64_t *value);
 pthread_t start_thread(void *(*body)(void *), void *argument);
 /** join_thread() - the main thread is blocked meanwhile if a heap is open */
 void *join_thread(pthread_t thread);

@@ -1,0 +1,208 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * gch_open()'s options as people write them, the phase log, and the counters.
+ */
+#include <regex.h>
+
+#include "fixture.h"
+
+static struct gch_stats stats_with(const char *options)
+{
+	gch_heap *heap = gch_open(options);
+	struct gch_stats stats;
+
+	if (!heap)
+		FAIL("cannot open a heap with '%s': %s", options, gch_error());
+	CHECK(gch_stats(heap, &stats) == 0);
+	gch_close(heap);
+	return stats;
+}
+
+static void add_to_environment(const char *options)
+{
+	char text[256];
+
+	snprintf(text, sizeof(text), "%s,%s", getenv("GCHEAP_OPTIONS") ?: "", options);
+	setenv("GCHEAP_OPTIONS", text, 1);
+}
+
+TEST(spelling_makes_no_difference)
+{
+	static const char *const spellings[] = {
+		"collector=g1,max=1g",		"COLLECTOR=G1,Max=1G",
+		" collector = g1 , max = 1GB ", "max=1GiB,\tcollector=g1\r\n",
+		"max=1024m,,collector=g1,",	"max=1 gib,collector=g1",
+		"max=1073741824,collector=g1",	"max=8m,collector=zgc,max=1g,collector=g1",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(spellings); i++) {
+		struct gch_stats stats = stats_with(spellings[i]);
+
+		ASSERT_EQ(1024 * MIB, stats.max);
+		ASSERT_EQ(GCHEAP_G1, stats.collector);
+	}
+	ASSERT_EQ(1536 * MIB, stats_with("max=1.5g,pause=10 MS,ihop=30%,young=OFF,tenure=2").max);
+}
+
+TEST(the_default_is_zgc_within_the_machines_memory)
+{
+	struct gch_stats stats = stats_with(NULL);
+
+	ASSERT_EQ(GCHEAP_ZGC, stats.collector);
+	ASSERT_GT(stats.max, 64 * MIB);
+	ASSERT_LT(stats.max, read_number("/proc/meminfo", "MemTotal:") * KIB);
+	ASSERT_LE(stats.committed, 8 * MIB);
+	ASSERT_EQ(stats.max, stats_with("").max);
+}
+
+TEST(a_bad_option_is_named_with_what_is_allowed)
+{
+	static const char *const cases[][3] = {
+		{ "colector=g1", "colector", "collector, engine" },
+		{ "collector=cms", "cms", "shenandoah" },
+		{ "collector", "collector", "shenandoah" },
+		{ "engine=jvm", "jvm", "hosted" },
+		{ "max=lots", "lots", "512m" },
+		{ "max=-1g", "max", "4m" },
+		{ "max=1k", "max", "4m" },
+		{ "max=99999999999999999999g", "max", "1t" },
+		{ "max=", "max", "4m" },
+		{ "min=64m,max=16m", "min", "max" },
+		{ "workers=0", "workers", "1 to 64" },
+		{ "workers=65", "workers", "1 to 64" },
+		{ "verify=maybe", "verify", "0 or 1" },
+		{ "stress=often", "stress", "number" },
+		{ "tags=0:8", "tags", "0 to 7" },
+		{ "tags=", "tags", "0 to 7" },
+		{ "young=never", "young", "auto" },
+		{ "mark=satb", "mark", "regrey" },
+		{ "pause=soon", "pause", "10ms" },
+		{ "ihop=101", "ihop", "100" },
+		{ "tenure=0", "tenure", "15" },
+		{ "%s%n=1", "%s%n", "collector" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		ASSERT_FAILS(gch_open(cases[i][0]), NULL, EINVAL);
+		ASSERT_CONTAINS(gch_error(), cases[i][1]);
+		ASSERT_CONTAINS(gch_error(), cases[i][2]);
+	}
+	ASSERT_FAILS(gch_open("log=/nonexistent/log"), NULL, ENOENT);
+	ASSERT_CONTAINS(gch_error(), "/nonexistent/log");
+}
+
+TEST(the_environment_is_applied_on_top_but_cannot_set_tags)
+{
+	add_to_environment("Collector=MarkSweep");
+	struct gch_stats stats = stats_with("collector=g1,max=32m");
+
+	ASSERT_EQ(GCHEAP_MARKSWEEP, stats.collector);
+	ASSERT_EQ(32 * MIB, stats.max);
+	add_to_environment("tags=0");
+	ASSERT_FAILS(gch_open(NULL), NULL, EINVAL);
+	ASSERT_CONTAINS(gch_error(), "tags in $GCHEAP_OPTIONS");
+}
+
+static void *fail_differently(void *unused)
+{
+	CHECK(!*gch_error() && !gch_open("other=1"));
+	return NULL;
+}
+
+TEST(each_thread_has_its_own_error)
+{
+	ASSERT_EQ(NULL, gch_open("mine=1"));
+	join_thread(start_thread(fail_differently, NULL));
+	ASSERT_CONTAINS(gch_error(), "mine");
+}
+
+TEST(workers_are_threads_of_the_process)
+{
+	open_heap(QUIET ",workers=1");
+	uint64_t with_one = read_number("/proc/self/status", "Threads:");
+
+	open_heap(QUIET ",workers=5");
+	ASSERT_EQ(with_one + 5, read_number("/proc/self/status", "Threads:"));
+}
+
+static void log_a_cycle(void *destination)
+{
+	open_heap(QUIET ",log=%s", (char *)destination);
+	new_list(gc.thread, 100);
+	collect();
+	close_heap();
+}
+
+static size_t check_log(char *text)
+{
+	size_t lines = 0;
+	regex_t form;
+
+	CHECK_EQ(
+		0,
+		regcomp(&form,
+			"^GC\\([0-9]+\\) [A-Za-z ()-]+ [0-9]+M->[0-9]+M\\([0-9]+M\\) [0-9]+\\.[0-9]{3}ms$",
+			REG_EXTENDED | REG_NOSUB));
+	for (char *line = strtok(text, "\n"); line; line = strtok(NULL, "\n"), lines++)
+		if (regexec(&form, line, 0, NULL, 0))
+			FAIL("the log has the line '%s'", line);
+	regfree(&form);
+	return lines;
+}
+
+TEST(the_log_can_go_to_a_file)
+{
+	char path[] = "/tmp/gcheap Log.XXXXXX", text[4096] = { 0 };
+	int fd = mkstemp(path);
+
+	log_a_cycle(path);
+	unlink(path);
+	ASSERT_GT(read(fd, text, sizeof(text) - 1), 0);
+	ASSERT_CONTAINS(text, "Pause Mark Start");
+	ASSERT_GE(check_log(text), 8);
+}
+
+HEAP_FIXTURE(every);
+EVERY_COLLECTOR(every);
+
+TEST_F(every, the_log_has_a_line_for_each_phase)
+{
+	struct outcome outcome = run_child(log_a_cycle, "stderr");
+
+	ASSERT_EQ(0, outcome.status) TH_LOG("%s", outcome.text);
+	ASSERT_CONTAINS(outcome.text, " Pause ");
+	ASSERT_GE(check_log(outcome.text), 1);
+}
+
+TEST_F(every, the_counters_follow_the_heap)
+{
+	void **chain = NULL;
+	struct gch_stats stats;
+
+	open_heap(QUIET);
+	GCH_ROOTS(gc.thread, &chain);
+	size_t bytes = grow_chain(&chain, 127, MIB);
+
+	churn(gc.thread, MIB / 2);
+	ASSERT_EQ(0, gch_stats(gc.heap, &stats));
+	ASSERT_EQ(0, stats.cycles);
+	ASSERT_EQ(64 * MIB, stats.max);
+	ASSERT_GE(stats.used, bytes + MIB / 2);
+	ASSERT_GE(stats.bytes_allocated, bytes + MIB / 2);
+	ASSERT_GE(stats.committed, stats.used);
+	collect();
+	ASSERT_EQ(0, gch_stats(gc.heap, &stats));
+	ASSERT_EQ(1, stats.cycles);
+	ASSERT_EQ(bytes, stats.used);
+	ASSERT_EQ(bytes, stats.live);
+	ASSERT_GT(stats.pauses, 0);
+	ASSERT_GT(stats.pause_max_ns, 0);
+	ASSERT_GE(stats.pause_total_ns, stats.pause_max_ns);
+	ASSERT_EQ(0, gch_stats_reset_peaks(gc.heap));
+	ASSERT_EQ(0, heap_stats().pause_max_ns);
+	chain = NULL;
+	collect();
+	ASSERT_EQ(0, heap_stats().used);
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,194 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * What a heap costs as it grows, settles and shrinks, and what it does with very large data.
+ */
+#include "fixture.h"
+
+#define LINK_SLOTS (GCHEAP_BLOCK_SIZE / sizeof(void *) - 1)
+
+/* The default collector gets the full size, and the others a share. */
+static size_t big(size_t full, size_t least)
+{
+	return scaled(gc.collector == &zgc_collector ? full : full / 8, least);
+}
+
+static void churn_blocks(size_t bytes)
+{
+	for (size_t done = 0; done < bytes; done += GCHEAP_BLOCK_SIZE)
+		CHECK(gch_alloc_refs(gc.thread, LINK_SLOTS));
+}
+
+HEAP_FIXTURE(every);
+EVERY_COLLECTOR(every);
+
+TEST_F(every, steady_allocation_takes_no_faults)
+{
+	open_heap("min=8m,max=16m,verify=0");
+	while (heap_stats().cycles < 3)
+		churn(gc.thread, MIB);
+	struct gcheap_stats before = heap_stats();
+
+	churn(gc.thread, scaled(256 * MIB, 24 * MIB));
+	struct gcheap_stats after = heap_stats();
+
+	ASSERT_GT(after.cycles, before.cycles);
+	ASSERT_EQ(before.faults, after.faults);
+}
+
+TEST_F(every, scattered_writes_add_no_mappings)
+{
+	size_t pages = big(80000, 1000), slots = PAGE / sizeof(void *);
+	void **array = NULL;
+
+	open_heap("max=1g,verify=0");
+	GCH_ROOTS(gc.thread, &array);
+	array = gch_alloc_refs(gc.thread, pages * slots);
+	ASSERT_NE(NULL, array);
+	collect();
+	if (gc.collector->holds[0])
+		hold_at(GCHEAP_PHASE_MARK);
+	size_t mappings = count_lines("/proc/self/maps");
+	uint64_t faults = heap_stats().faults;
+
+	for (size_t page = 0; page < pages; page += 2)
+		array[page * slots] = array;
+	ASSERT_GT(heap_stats().faults, faults);
+	/* The hosted engine's own tables may take a few. */
+	ASSERT_LE(count_lines("/proc/self/maps"), mappings + (on_hosted_engine() ? 100 : 0));
+}
+
+TEST_F(every, a_long_list_is_marked_with_a_tiny_stack)
+{
+	size_t count = big(10000000, 20000);
+	struct node *list = NULL, **table = NULL;
+
+	open_heap("min=1g,max=1g,verify=0,mark_stack=16");
+	GCH_ROOTS(gc.thread, &list, &table);
+	table = gch_alloc_refs(gc.thread, 1000);
+	for (int i = 0; i < 1000; i++) {
+		list = new_list(gc.thread, 2);
+		table[i] = list;
+	}
+	list = new_list(gc.thread, count);
+	collect();
+	struct gcheap_stats stats = heap_stats();
+
+	ASSERT_GT(stats.mark_overflows, 0);
+	ASSERT_EQ(count + 2000, census_of(gc.node));
+	ASSERT_LT(stats.metadata, 8 * MIB + stats.committed / 16);
+	check_list(list, count);
+}
+
+TEST_F(every, the_heap_follows_the_live_data_in_few_cycles)
+{
+	size_t live = big(512 * MIB, 24 * MIB);
+	void **chain = NULL;
+
+	open_heap("verify=0");
+	GCH_ROOTS(gc.thread, &chain);
+	churn_blocks(big(1024 * MIB, 48 * MIB));
+	struct gcheap_stats small = heap_stats();
+
+	ASSERT_LT(small.peak_committed, 200 * MIB);
+	ASSERT_EQ(live, grow_chain(&chain, LINK_SLOTS, live));
+	struct gcheap_stats grown = heap_stats();
+
+	ASSERT_LE(grown.cycles - grown.young_cycles, small.cycles - small.young_cycles + 12);
+	ASSERT_LT(grown.peak_committed, 200 * MIB + 2 * live);
+	ASSERT_EQ(live, chain_bytes(chain));
+}
+
+TEST_F(every, a_load_that_oscillates_does_not_thrash)
+{
+	size_t committed = 0, recommitted = 0, rounds = scaled(20, 4);
+	void **chain = NULL;
+
+	open_heap("max=256m,verify=0");
+	GCH_ROOTS(gc.thread, &chain);
+	for (size_t i = 0; i < rounds; i++) {
+		grow_chain(&chain, LINK_SLOTS, 12 * MIB);
+		chain = NULL;
+		committed = heap_stats().committed;
+		collect();
+		struct gcheap_stats stats = heap_stats();
+
+		recommitted += committed > stats.committed ? committed - stats.committed : 0;
+	}
+	ASSERT_LE(recommitted, heap_stats().peak_committed);
+	ASSERT_LE(heap_stats().cycles, 6 * rounds);
+}
+
+static void spike_then_idle(void *unused)
+{
+	size_t spike = big(2048 * MIB, 40 * MIB) / (4 * MIB) * (4 * MIB);
+	void **chain = NULL;
+
+	open_heap("max=4g,verify=0");
+	GCH_ROOTS(gc.thread, &chain);
+	CHECK_EQ(spike, grow_chain(&chain, 4 * MIB / sizeof(void *) - 1, spike));
+	CHECK(heap_stats().committed >= spike);
+	chain = NULL;
+	gch_block(gc.thread);
+	while (heap_stats().committed > 32 * MIB)
+		usleep(100000);
+	gch_unblock(gc.thread);
+	CHECK(read_number("/proc/self/status", "RssShmem:") * KIB < 72 * MIB);
+	churn_blocks(4 * MIB);
+}
+
+TEST(memory_goes_back_when_the_program_is_idle)
+{
+	side_by_side(spike_then_idle);
+}
+
+static atomic_int stage;
+static atomic_ulong probes_while_allocating, probes_while_marking;
+static size_t array_size;
+
+enum {
+	PROBING = 1,
+	ALLOCATED,
+	DONE
+};
+
+/* Each large object takes a system call, and the heap's locks. */
+static void *probe(void *unused)
+{
+	gch_thread *thread = attach();
+
+	for (stage = PROBING; stage < DONE; nap(thread)) {
+		struct gcheap_stats before = heap_stats();
+
+		CHECK(gch_alloc_bytes(thread, 2 * GCHEAP_BLOCK_SIZE));
+		probes_while_allocating += before.committed > array_size / 4 && stage < ALLOCATED;
+		probes_while_marking += before.phase == GCHEAP_PHASE_MARK &&
+					heap_stats().phase == GCHEAP_PHASE_MARK;
+	}
+	gch_detach(thread);
+	return NULL;
+}
+
+HEAP_FIXTURE(concurrent);
+CONCURRENT_COLLECTORS(concurrent);
+
+TEST_F(concurrent, a_huge_array_holds_no_other_thread_up)
+{
+	void **array = NULL;
+
+	array_size = scaled(512 * MIB, 32 * MIB) / (gc.collector == &zgc_collector ? 1 : 2);
+	open_heap("min=2g,max=2g,verify=0");
+	GCH_ROOTS(gc.thread, &array);
+	pthread_t prober = start_thread(probe, NULL);
+
+	await(gc.thread, &stage, PROBING);
+	array = gch_alloc_refs(gc.thread, array_size / sizeof(void *));
+	stage = ALLOCATED;
+	ASSERT_NE(NULL, array);
+	ASSERT_EQ(0, gch_collect_with(gc.thread, GCHEAP_START_CONCURRENT));
+	stage = DONE;
+	join_thread(prober);
+	ASSERT_GT(probes_while_allocating, 0);
+	ASSERT_GT(probes_while_marking, 0);
+}
+
+TEST_HARNESS_MAIN
