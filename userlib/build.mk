@@ -32,7 +32,7 @@ INSTALL_ROOT = $(DESTDIR)$(abspath $(PREFIX))
 PC_RPATH = $(if $(filter /usr,$(abspath $(PREFIX))),,$(PC_RPATH_FLAG))
 PC_RPATH_FLAG := -Wl,-rpath,$${libdir}
 
-.PHONY: install-library uninstall uninstall-library
+.PHONY: install-library install-manual
 
 install-library: $(LIBGCHEAP_A) $(LIBGCHEAP_SO)
 	$(Q)install -D -m 644 -t '$(INSTALL_ROOT)/include' $(LIBGCHEAP_HEADERS)
@@ -42,13 +42,15 @@ install-library: $(LIBGCHEAP_A) $(LIBGCHEAP_SO)
 		-e 's|@RPATH@|$(PC_RPATH)|' userlib/gcheap.pc.in >$(O)/lib/gcheap.pc
 	$(Q)install -D -m 644 -t '$(INSTALL_ROOT)/lib/pkgconfig' $(O)/lib/gcheap.pc
 
-# Another directory adds its own target as a prerequisite.
-uninstall: uninstall-library
-
-uninstall-library:
-	$(Q)rm -f $(foreach file,$(addprefix include/,$(notdir $(LIBGCHEAP_HEADERS))) \
-		lib/libgcheap.a lib/libgcheap.so lib/$(LIBGCHEAP_SONAME) \
-		lib/$(notdir $(HOSTED_LIBRARY)) lib/pkgconfig/gcheap.pc,'$(INSTALL_ROOT)/$(file)')
+# A page's NAME section lists the calls that it covers, and each becomes a link to it.
+install-manual:
+	$(Q)install -D -m 644 -t '$(INSTALL_ROOT)/share/man/man7' Documentation/man/gcheap.7
+	$(Q)install -D -m 644 -t '$(INSTALL_ROOT)/share/man/man3' Documentation/man/*.3
+	$(Q)cd Documentation/man && for page in *.3; do \
+		for name in $$(sed -n '/^\.SH NAME/{n;s/^[^ ]* //;s/\\-.*//;s/,//g;p}' $$page); do \
+			ln -sf $$page '$(INSTALL_ROOT)/share/man/man3/'$$name.3 || exit; \
+		done; \
+	done
 
 ALL += $(LIBGCHEAP_A) $(O)/lib/libgcheap.so
-INSTALL_TARGETS += install-library
+INSTALL_TARGETS += install-library install-manual

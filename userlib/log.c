@@ -156,7 +156,7 @@ static void write_record_header(struct gch_log *log)
 static int open_record(struct gch_log *log)
 {
 	const char *path = log->record_pattern, *mark = strstr(path, PID_MARK);
-	char expanded[PATH_MAX + 16];
+	char expanded[PATH_MAX + 32];
 
 	if (mark) {
 		snprintf(expanded, sizeof(expanded), "%.*s%d%s", (int)(mark - path), path, getpid(),
@@ -181,13 +181,45 @@ static void release(struct gch_log *log)
 	errno = saved;
 }
 
+/* Notes a use of @path, and tells how many there have been in this process; 0 without memory. */
+static unsigned int count_use(const char *path)
+{
+	static struct use {
+		struct use *next;
+		char path[];
+	} * uses;
+	struct use *use = malloc(sizeof(*use) + strlen(path) + 1);
+	unsigned int count = 0;
+
+	if (!use)
+		return 0;
+	strcpy(use->path, path);
+	do {
+		use->next = load_acquire(&uses);
+	} while (!__sync_bool_compare_and_swap(&uses, use->next, use));
+	for (; use; use = use->next)
+		count += !strcmp(use->path, path);
+	return count;
+}
+
+/* A record holds one heap, so later heaps that name the same path get PATH.2, PATH.3 and so on. */
+static char *unique_pattern(const char *path)
+{
+	unsigned int count = *path ? count_use(path) : 1;
+	char *pattern;
+
+	if (count == 1)
+		return strdup(path);
+	return count && asprintf(&pattern, "%s.%u", path, count) >= 0 ? pattern : NULL;
+}
+
 static int open_files(struct gch_log *log, const struct gch_options *options)
 {
-	log->record_pattern = strdup(options->record);
-	if (!log->record_pattern)
-		return gch_fail(ENOMEM, "no memory for the log");
 	if (*options->log && open_text(log, options->log))
 		return -1;
+	log->record_pattern = unique_pattern(options->record);
+	if (!log->record_pattern)
+		return gch_fail(ENOMEM, "no memory for the log");
 	return *options->record ? open_record(log) : 0;
 }
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-# The first program and the Scheme interpreter.
+# The first program and the Scheme interpreter. The key-value server has its own rules.
 
 EXAMPLES := $(O)/examples/first $(O)/examples/scheme
 
@@ -10,3 +10,5 @@ $(EXAMPLES): $(LIBGCHEAP_A) | $(HOSTED_LIBRARY)
 
 ALL += $(EXAMPLES)
 CHECK_DEPS += $(EXAMPLES)
+
+include tools/examples/kv/build.mk
