@@ -245,7 +245,9 @@ TEST_F(holes, rule_5_a_grant_counts_as_a_write_to_its_pages)
 	collect();
 	hold_at(GCHEAP_PHASE_MARK);
 	node = new_node(gc.thread, 0);
-	ASSERT_EQ(offset_of(list) / GCHEAP_BLOCK_SIZE, offset_of(node) / GCHEAP_BLOCK_SIZE);
+	/* While it takes snapshots, the allocator leaves holes for when nothing else is free. */
+	if (gc.collector == &regrey_collector)
+		CHECK_EQ(offset_of(list) / GCHEAP_BLOCK_SIZE, offset_of(node) / GCHEAP_BLOCK_SIZE);
 	second = list->next;
 	list->next = NULL;
 	finish_and_overwrite_the_dead();
