@@ -25,9 +25,13 @@ static void drain_logs(void)
 
 static void init_library(void)
 {
-	init_error = gch_threads_init() ?: gch_fork_init();
-	if (!init_error && atexit(drain_logs))
-		init_error = ENOMEM;
+	int error = gch_threads_init();
+
+	if (!error)
+		error = gch_fork_init();
+	if (!error && atexit(drain_logs))
+		error = ENOMEM;
+	init_error = error;
 	gch_explain_faults();
 }
 
@@ -98,7 +102,7 @@ int gch_stats(gch_heap *heap, struct gch_stats *stats)
 	_Static_assert(sizeof(struct gch_stats) == sizeof(struct gcheap_stats) &&
 			       offsetof(struct gch_stats, reserved) ==
 				       offsetof(struct gcheap_stats, reserved),
-		       "struct gch_stats mirrors struct gcheap_stats");
+		       "the public counters mirror the ABI's");
 
 	return gch_command(heap, GCHEAP_STATS, stats);
 }

@@ -36,6 +36,7 @@ struct gch_mutator {
 	uint32_t number; /* the engine's name for it */
 	uint32_t calls;	 /* since the last cycle of stress=N */
 	struct gch_host *host;
+
 	LIST_ENTRY(gch_mutator) in_host;
 	LIST_ENTRY(gch_mutator) in_heap;
 };
@@ -48,6 +49,7 @@ struct gch_heap {
 	unsigned int forks;   /* that are under way, and keep the heap from closing */
 	struct gch_host *freezer;
 	struct gch_mutators mutators;
+
 	LIST_ENTRY(gch_heap) link;
 	ptrdiff_t unaccounted __attribute__((aligned(64))); /* written often, so kept apart */
 };

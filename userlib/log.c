@@ -19,6 +19,11 @@
 #define WAIT_NS	 50000000
 #define PID_MARK "%p"
 
+struct use {
+	struct use *next;
+	char path[];
+};
+
 static void close_file(int *fd)
 {
 	if (*fd >= 0)
@@ -184,16 +189,13 @@ static void release(struct gch_log *log)
 /* Notes a use of @path, and tells how many there have been in this process; 0 without memory. */
 static unsigned int count_use(const char *path)
 {
-	static struct use {
-		struct use *next;
-		char path[];
-	} * uses;
+	static struct use *uses;
 	struct use *use = malloc(sizeof(*use) + strlen(path) + 1);
 	unsigned int count = 0;
 
 	if (!use)
 		return 0;
-	strcpy(use->path, path);
+	memcpy(use->path, path, strlen(path) + 1);
 	do {
 		use->next = load_acquire(&uses);
 	} while (!__sync_bool_compare_and_swap(&uses, use->next, use));

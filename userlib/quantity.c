@@ -9,14 +9,15 @@
 #define MAX_DIGITS 19
 
 /* clang-format off */
-#define SIZE_UNITS(letter, shift) \
-	{ letter, 1ULL << (shift) }, { letter "b", 1ULL << (shift) }, { letter "ib", 1ULL << (shift) }
-
 const struct gch_unit gch_count_units[] = { { "", 1 }, {} };
 const struct gch_unit gch_percent_units[] = { { "", 1 }, { "%", 1 }, {} };
 const struct gch_unit gch_size_units[] = {
 	{ "", 1 }, { "b", 1 },
-	SIZE_UNITS("k", 10), SIZE_UNITS("m", 20), SIZE_UNITS("g", 30), SIZE_UNITS("t", 40), {}
+	{ "k", 1ULL << 10 }, { "kb", 1ULL << 10 }, { "kib", 1ULL << 10 },
+	{ "m", 1ULL << 20 }, { "mb", 1ULL << 20 }, { "mib", 1ULL << 20 },
+	{ "g", 1ULL << 30 }, { "gb", 1ULL << 30 }, { "gib", 1ULL << 30 },
+	{ "t", 1ULL << 40 }, { "tb", 1ULL << 40 }, { "tib", 1ULL << 40 },
+	{}
 };
 const struct gch_unit gch_time_units[] = {
 	{ "", 1000000 }, { "ns", 1 }, { "us", 1000 }, { "ms", 1000000 }, { "s", 1000000000 }, {}
@@ -38,7 +39,7 @@ bool gch_parse_quantity(const char *text, const struct gch_unit *units, uint64_t
 {
 	uint64_t number = 0, divisor = 1;
 	const struct gch_unit *unit;
-	unsigned __int128 scaled;
+	__uint128_t scaled;
 	bool fraction = false;
 	int digits = 0;
 
@@ -55,7 +56,7 @@ bool gch_parse_quantity(const char *text, const struct gch_unit *units, uint64_t
 	unit = find_unit(units, text);
 	if (!digits || !unit || (unit->scale == 1 && number % divisor))
 		return false;
-	scaled = (unsigned __int128)number * unit->scale / divisor;
+	scaled = (__uint128_t)number * unit->scale / divisor;
 	*value = (uint64_t)scaled;
 	return scaled <= UINT64_MAX;
 }

@@ -26,7 +26,7 @@ gch_ref *gch_ref_new(gch_thread *thread, void *target, enum gch_strength strengt
 	};
 
 	if ((size_t)strength >= ARRAY_SIZE(types)) {
-		gch_fail(EINVAL, "gch_ref_new: the strength is GCH_SOFT, GCH_WEAK or GCH_PHANTOM");
+		gch_fail(EINVAL, "%s: the strength is GCH_SOFT, GCH_WEAK or GCH_PHANTOM", __func__);
 		return NULL;
 	}
 	return make_ref(thread, types[strength], target, NULL);
@@ -86,7 +86,7 @@ int gch_finalize(gch_heap *heap, void *object)
 	uint64_t address = (uintptr_t)object;
 
 	if (gch_space_word(&heap->space, GCHEAP_FINALIZE, &address, 0))
-		return gch_fail_on_object("gch_finalize", object);
+		return gch_fail_on_object(__func__, object);
 	return 0;
 }
 

@@ -7,15 +7,15 @@ int gch_add_roots(gch_heap *heap, void *slots, size_t count)
 	struct gcheap_roots roots = { .slots = (uintptr_t)slots, .count = count };
 
 	if (!slots || (uintptr_t)slots % sizeof(void *))
-		return gch_fail(EINVAL, "gch_add_roots: %p is not an aligned address", slots);
+		return gch_fail(EINVAL, "%s: %p is not an aligned address", __func__, slots);
 	if (gch_space_of(slots))
-		return gch_fail(EINVAL, "gch_add_roots: %p lies inside a heap", slots);
+		return gch_fail(EINVAL, "%s: %p lies inside a heap", __func__, slots);
 	if (!gch_space_command(&heap->space, GCHEAP_ADD_ROOTS, &roots))
 		return 0;
 	if (errno == E2BIG)
-		return gch_fail(errno, "gch_add_roots: a heap has at most %u roots, in %u sets",
+		return gch_fail(errno, "%s: a heap has at most %u roots, in %u sets", __func__,
 				GCHEAP_MAX_ROOTS, GCHEAP_MAX_ROOT_SETS);
-	return gch_fail(errno, "gch_add_roots: cannot add %zu roots at %p: %m", count, slots);
+	return gch_fail(errno, "%s: cannot add %zu roots at %p: %m", __func__, count, slots);
 }
 
 int gch_remove_roots(gch_heap *heap, void *slots)
@@ -23,7 +23,7 @@ int gch_remove_roots(gch_heap *heap, void *slots)
 	uint64_t address = (uintptr_t)slots;
 
 	if (gch_space_word(&heap->space, GCHEAP_REMOVE_ROOTS, &address, 0))
-		return gch_fail(errno, "gch_remove_roots: no roots were added at %p", slots);
+		return gch_fail(errno, "%s: no roots were added at %p", __func__, slots);
 	return 0;
 }
 
@@ -33,7 +33,7 @@ void *gch_pin(gch_heap *heap, void *object)
 
 	if (!gch_space_word(&heap->space, GCHEAP_PIN, &address, 0))
 		return (void *)address;
-	gch_fail_on_object("gch_pin", object);
+	gch_fail_on_object(__func__, object);
 	return NULL;
 }
 
@@ -42,5 +42,5 @@ void gch_unpin(gch_heap *heap, void *pinned)
 	uint64_t address = (uintptr_t)pinned;
 
 	if (pinned && gch_space_word(&heap->space, GCHEAP_UNPIN, &address, 0))
-		gch_fail(errno, "gch_unpin: %p is not an address that gch_pin() gave", pinned);
+		gch_fail(errno, "%s: %p is not an address that gch_pin() gave", __func__, pinned);
 }

@@ -27,15 +27,16 @@ static void zero(char *start, const char *end)
 {
 	typedef uint64_t granule __attribute__((vector_size(GCHEAP_GRANULE), may_alias));
 	volatile granule *at = (granule *)start;
+	const granule zeros = {};
 	size_t left = (size_t)(end - start) / GCHEAP_GRANULE;
 
 	for (; left >= 16; left -= 16, at += 16) {
 #pragma GCC unroll 16
 		for (int i = 0; i < 16; i++)
-			at[i] = (granule){};
+			at[i] = zeros;
 	}
 	while (left--)
-		*at++ = (granule){};
+		*at++ = zeros;
 }
 
 /* The first bit from @bit up to @end that differs from those of @skip, or else @end. */

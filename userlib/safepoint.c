@@ -50,7 +50,7 @@ static void stress(struct gch_mutator *mutator)
 		return;
 	mutator->calls = 0;
 	if (gch_collect_with(&mutator->thread, GCHEAP_START_MOVE_ALL))
-		gch_die("stress: %s", gch_error());
+		gch_die("%s", gch_error());
 }
 
 void gch_poll_slow(gch_thread *thread)

@@ -55,18 +55,20 @@ void gch_detach(gch_thread *thread)
 static void on_host_exit(void *argument)
 {
 	struct gch_host *host = argument;
-	struct gch_mutator *mutator;
+	bool last_round = host->exiting || pthread_setspecific(exit_key, host);
+	struct gch_mutator *mutator, *next;
 
 	pthread_mutex_lock(&gch_lock);
-	LIST_FOREACH(mutator, &host->mutators, in_host)
+	for (mutator = LIST_FIRST(&host->mutators); mutator; mutator = next) {
+		next = LIST_NEXT(mutator, in_host);
 		store_release(&mutator->thread.record.frames, 0);
-	if (host->exiting || pthread_setspecific(exit_key, host)) {
-		while (!LIST_EMPTY(&host->mutators))
-			gch_mutator_detach(LIST_FIRST(&host->mutators));
-		host->tid = 0;
+		if (last_round)
+			gch_mutator_detach(mutator);
 	}
-	host->exiting = true;
 	pthread_mutex_unlock(&gch_lock);
+	host->exiting = true;
+	if (last_round)
+		host->tid = 0;
 }
 
 int gch_threads_init(void)
@@ -113,7 +115,7 @@ gch_thread *gch_attach(gch_heap *heap)
 	struct gch_mutator *mutator;
 
 	if (!heap) {
-		gch_fail(EINVAL, "gch_attach: the heap is NULL");
+		gch_fail(EINVAL, "%s: the heap is NULL", __func__);
 		return NULL;
 	}
 	mutator = calloc(1, sizeof(*mutator));

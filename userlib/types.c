@@ -66,7 +66,7 @@ gch_type gch_define(gch_heap *heap, const struct gch_layout *layout)
 	struct gcheap_layout request = {};
 
 	if (!heap || !layout) {
-		gch_fail(EINVAL, "gch_define: the %s is NULL", heap ? "layout" : "heap");
+		gch_fail(EINVAL, "%s: the %s is NULL", __func__, heap ? "layout" : "heap");
 		return 0;
 	}
 	snprintf(request.name, sizeof(request.name), "%s", layout->name ?: "(unnamed)");

@@ -85,9 +85,7 @@ gch_type gch_define(gch_heap *heap, const struct gch_layout *layout);
 gch_type gch_define_struct(gch_heap *heap, const char *name, size_t size, int nrefs, ...);
 
 /* GCH_DEFINE(heap, struct node, left, right) defines a struct by naming up to 31 references. */
-#define GCH_DEFINE(heap, ...)                                      \
-	gch_define_struct(heap, GCH_NAME_AND_SIZE(__VA_ARGS__, 0), \
-			  GCH_COUNT(__VA_ARGS__) - 1 GCH_REST(GCH_OFFSET, __VA_ARGS__))
+#define GCH_DEFINE(heap, ...) gch_define_struct(heap, GCH_DESCRIBE(__VA_ARGS__))
 
 void *gch_alloc_slow(gch_thread *thread, gch_type type);
 

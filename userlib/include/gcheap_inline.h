@@ -108,6 +108,9 @@ static inline uintptr_t gch_range_address(const struct gch_range *range)
 
 #define GCH_NAME_AND_SIZE(type, ...) #type, sizeof(type)
 #define GCH_OFFSET(type, member) , offsetof(type, member)
+#define GCH_DESCRIBE(...) \
+	GCH_NAME_AND_SIZE(__VA_ARGS__, 0), GCH_COUNT(__VA_ARGS__) - 1 \
+	GCH_REST(GCH_OFFSET, __VA_ARGS__)
 
 #ifdef __cplusplus
 #define GCH_ASSERT static_assert

@@ -223,10 +223,12 @@ value apply(value procedure, value arguments)
 {
 	struct state state = {};
 	int count = 0;
+	value result;
 
 	GCH_ROOTS(thread, &state.node, &state.frame);
 	push(procedure);
 	for (; arguments != NIL; arguments = cdr(arguments), count++)
 		push(car(arguments));
-	return call(&state, count) ?: run(state.node, state.frame);
+	result = call(&state, count);
+	return state.node ? run(state.node, state.frame) : result;
 }
