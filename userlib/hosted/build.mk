@@ -21,7 +21,7 @@ $(HOSTED_LIBRARY): $(HOSTED_OBJECTS)
 
 .PHONY: install-hosted
 install-hosted: $(HOSTED_LIBRARY)
-	$(Q)install -D -m 644 -t $(DESTDIR)$(PREFIX)/lib $<
+	$(Q)install -D -m 644 -t '$(INSTALL_ROOT)/lib' $<
 
 ALL += $(HOSTED_LIBRARY)
 INSTALL_TARGETS += install-hosted
