@@ -9,6 +9,8 @@
 
 #define DECLARE_BITMAP(name, bits) unsigned long name[BITS_TO_LONGS(bits)]
 
+#define BITMAP_LAST_WORD_MASK(bits) (~0UL >> (-(bits) & (BITS_PER_LONG - 1)))
+
 #define bitmap_size(bits)	    (BITS_TO_LONGS(bits) * sizeof(long))
 #define bitmap_zero(map, bits)	    ((void)memset(map, 0, bitmap_size(bits)))
 #define bitmap_fill(map, bits)	    ((void)memset(map, 0xff, bitmap_size(bits)))

@@ -6,6 +6,7 @@
 #include <asm/access_ok.h>
 #include <asm/barrier.h>
 #include <linux/errno.h>
+#include <linux/kernel.h>
 #include <linux/string.h>
 
 static inline unsigned long copy_from_user(void *to, const void __user *from, unsigned long size)
