@@ -100,6 +100,8 @@ static void obey(const char *order, const char *text, size_t number)
 {
 	if (!strcmp(order, "open")) {
 		open_heap(text);
+	} else if (!thread) {
+		errx(1, "'%s' needs a heap", order);
 	} else if (!strcmp(order, "close")) {
 		gch_close(heap);
 		thread = NULL;

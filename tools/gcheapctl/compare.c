@@ -130,7 +130,7 @@ static char *make_directory(const char *kept)
 		scratch = formatted("%s/gcheapctl.XXXXXX", getenv("TMPDIR") ?: P_tmpdir);
 		if (!mkdtemp(scratch))
 			die("cannot create %s: %m", scratch);
-		atexit(remove_scratch);
+		at_quick_exit(remove_scratch);
 	} else if (mkdir(kept, 0777) && errno != EEXIST) {
 		die("cannot create %s: %m", kept);
 	}
@@ -271,6 +271,8 @@ static int run_compare(const struct settings *settings)
 		print_table(&comparison);
 	for (size_t i = 0; i < comparison.count; i++)
 		all_succeeded &= succeeded(&comparison.runs[i]);
+	if (scratch)
+		remove_scratch();
 	free(directory);
 	free(options);
 	return all_succeeded ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -125,7 +125,7 @@ static struct syntax syntax_of(const struct command *command)
 	struct syntax syntax = {};
 
 	/* "+" leaves the options of a command to that command. */
-	strcpy(syntax.letters, command->operands == A_COMMAND ? "+:" : ":");
+	sprintf(syntax.letters, "%s", command->operands == A_COMMAND ? "+:" : ":");
 	add_flags(&syntax, command->flags);
 	add_flags(&syntax, common_flags);
 	return syntax;

@@ -52,8 +52,9 @@ void put_html(FILE *out, const char *text, size_t size);
 /** say() - a line on standard error, passed through put_text() */
 void __printf(1, 2) say(const char *format, ...);
 
-#define die(...)       (say(__VA_ARGS__), exit(EXIT_FAILURE))
-#define die_usage(...) (say(__VA_ARGS__), exit(EXIT_USAGE))
+/* These leave memory as it is, so they skip the exit handlers that would look for leaks. */
+#define die(...)       (say(__VA_ARGS__), quick_exit(EXIT_FAILURE))
+#define die_usage(...) (say(__VA_ARGS__), quick_exit(EXIT_USAGE))
 
 /** formatted() - a string for the caller to free */
 char *__printf(1, 2) formatted(const char *format, ...);
