@@ -2,8 +2,9 @@
 # Installs the module's source for DKMS and the udev rule, uninstalls, and makes Debian packages.
 
 MODULE_SOURCE_DIR = $(INSTALL_ROOT)/src/gcheap-$(VERSION)
-UNINSTALL_STAGE := $(O)/uninstall
-DEB := $(O)/deb
+# These two are hidden from the Makefile, which would take udev's rules.d for a dependency file.
+UNINSTALL_STAGE := $(O)/.uninstall
+DEB := $(O)/.deb
 DEB_SOURCES := Makefile Kbuild Documentation kmod uapi userlib tools
 
 .PHONY: install-module-source install-udev uninstall deb
@@ -36,8 +37,8 @@ uninstall:
 
 # debhelper wants debian/ at the top of the source, so it gets a copy.
 deb:
-	$(Q)rm -rf $(DEB)
-	$(Q)mkdir -p $(DEB)/source
+	$(Q)rm -rf $(DEB) $(O)/deb
+	$(Q)mkdir -p $(DEB)/source $(O)/deb
 	$(Q)cp -a $(DEB_SOURCES) tools/packaging/debian $(DEB)/source
 	$(Q)cat LICENSES/MIT >>$(DEB)/source/debian/copyright
 	$(Q)printf '%s\n\n  * %s\n\n -- %s  %s\n' 'gcheap ($(VERSION)) unstable; urgency=medium' \
@@ -47,5 +48,6 @@ deb:
 	$(Q)cd $(DEB)/source && env -u MAKEFLAGS -u MAKELEVEL -u O -u DESTDIR -u SANITIZE \
 		dpkg-buildpackage --build=binary --no-sign >$(DEB)/log 2>&1 || \
 		{ cat $(DEB)/log; exit 1; }
-	$(Q)rm -rf $(DEB)/source
-	@ls $(DEB)/*.deb
+	$(Q)mv $(DEB)/*.deb $(O)/deb
+	$(Q)rm -rf $(DEB)
+	@ls $(O)/deb/*.deb
