@@ -25,7 +25,7 @@ static void drain_logs(void)
 
 static void init_library(void)
 {
-	int error = gch_threads_init();
+	int error = gch_hosts_init();
 
 	if (!error)
 		error = gch_fork_init();

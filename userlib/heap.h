@@ -69,8 +69,8 @@ static inline struct gch_mutator *gch_mutator(gch_thread *thread)
 
 /* thread.c */
 
-/** gch_threads_init() - once, before the first heap; returns an errno */
-int gch_threads_init(void);
+/** gch_hosts_init() - once, before the first heap; returns an errno */
+int gch_hosts_init(void);
 /** gch_mutator_detach() - gch_detach(), with gch_lock held */
 void gch_mutator_detach(struct gch_mutator *mutator);
 /** gch_mutator_free() - free a thread that the engine no longer knows; needs gch_lock */

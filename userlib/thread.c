@@ -71,7 +71,7 @@ static void on_host_exit(void *argument)
 		host->tid = 0;
 }
 
-int gch_threads_init(void)
+int gch_hosts_init(void)
 {
 	return pthread_key_create(&exit_key, on_host_exit);
 }

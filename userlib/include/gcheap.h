@@ -118,10 +118,7 @@ gch_type gch_type_of(const void *object);
 size_t gch_length(const void *object);
 
 /* GCH_ROOTS(t, &a, &b) makes up to 32 variables roots until the end of the enclosing block. */
-#define GCH_ROOTS(thread, ...)                                                        \
-	GCH_EACH(GCH_CHECK_ROOT, 0, __VA_ARGS__)                                      \
-	GCH_FRAME(GCH_PASTE(gch_frame_, __COUNTER__), thread, GCH_COUNT(__VA_ARGS__), \
-		  GCH_COUNT(__VA_ARGS__), GCH_EACH(GCH_ADDRESS, 0, __VA_ARGS__))
+#define GCH_ROOTS(thread, ...) GCH_CHECKED_FRAME(thread, __VA_ARGS__)
 
 /* `count` slots, one every `stride` bytes from `base`. It is read afresh at each safepoint. */
 struct gch_range {
@@ -130,9 +127,8 @@ struct gch_range {
 };
 
 /* GCH_ROOT_RANGE(t, &range) is like GCH_ROOTS(), for the slots of a struct gch_range. */
-#define GCH_ROOT_RANGE(thread, range)                                                \
-	GCH_FRAME(GCH_PASTE(gch_frame_, __COUNTER__), thread, GCHEAP_FRAME_RANGE, 1, \
-		  gch_range_address(range))
+#define GCH_ROOT_RANGE(thread, range) \
+	GCH_FRAME(thread, GCHEAP_FRAME_RANGE, 1, gch_range_address(range))
 
 /** gch_roots_save() - note the thread's roots, before setjmp() */
 static inline gch_mark gch_roots_save(gch_thread *thread)

@@ -126,10 +126,15 @@ static inline uintptr_t gch_range_address(const struct gch_range *range)
 		   "GCH_ROOTS takes addresses of pointer variables, as in GCH_ROOTS(t, &a, &b)");
 #define GCH_ADDRESS(unused, root) (uintptr_t)(root),
 
-#define GCH_FRAME(name, thread, count, words, ...) \
+#define GCH_NAMED_FRAME(name, thread, count, words, ...) \
 	struct { struct gcheap_frame frame; __u64 slots[words]; } name \
 		__attribute__((cleanup(gch_leave_frame), unused)) = \
 		{ gch_enter_frame(thread, (uintptr_t)&name, count), { __VA_ARGS__ } }
+#define GCH_FRAME(...) GCH_NAMED_FRAME(GCH_PASTE(gch_frame_, __COUNTER__), __VA_ARGS__)
+#define GCH_CHECKED_FRAME(thread, ...) \
+	GCH_EACH(GCH_CHECK_ROOT, 0, __VA_ARGS__) \
+	GCH_FRAME(thread, GCH_COUNT(__VA_ARGS__), GCH_COUNT(__VA_ARGS__), \
+		  GCH_EACH(GCH_ADDRESS, 0, __VA_ARGS__))
 /* clang-format on */
 
 #endif
