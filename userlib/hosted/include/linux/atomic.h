@@ -11,35 +11,36 @@
 #define try_cmpxchg(pointer, old, value) \
 	__atomic_compare_exchange_n(pointer, old, value, false, __ATOMIC_SEQ_CST, __ATOMIC_RELAXED)
 
-#define atomic_read(atom)		 READ_ONCE((atom)->counter)
-#define atomic_read_acquire(atom)	 smp_load_acquire(&(atom)->counter)
-#define atomic_set(atom, value)		 WRITE_ONCE((atom)->counter, value)
-#define atomic_add(n, atom)		 ((void)__atomic_fetch_add(&(atom)->counter, n, __ATOMIC_RELAXED))
-#define atomic_sub(n, atom)		 ((void)__atomic_fetch_sub(&(atom)->counter, n, __ATOMIC_RELAXED))
-#define atomic_inc(atom)		 atomic_add(1, atom)
-#define atomic_dec(atom)		 atomic_sub(1, atom)
-#define atomic_add_return(n, atom)	 __atomic_add_fetch(&(atom)->counter, n, __ATOMIC_SEQ_CST)
-#define atomic_sub_return(n, atom)	 __atomic_sub_fetch(&(atom)->counter, n, __ATOMIC_SEQ_CST)
-#define atomic_inc_return(atom)		 atomic_add_return(1, atom)
-#define atomic_dec_return(atom)		 atomic_sub_return(1, atom)
-#define atomic_dec_and_test(atom)	 (atomic_dec_return(atom) == 0)
-#define atomic_fetch_add(n, atom)	 __atomic_fetch_add(&(atom)->counter, n, __ATOMIC_SEQ_CST)
-#define atomic_fetch_inc(atom)		 atomic_fetch_add(1, atom)
-#define atomic_xchg(atom, value)	 xchg(&(atom)->counter, value)
-#define atomic_cmpxchg(atom, old, value) cmpxchg(&(atom)->counter, old, value)
+#define atomic_read(atom)		     READ_ONCE((atom)->counter)
+#define atomic_read_acquire(atom)	     smp_load_acquire(&(atom)->counter)
+#define atomic_set(atom, value)		     WRITE_ONCE((atom)->counter, value)
+#define atomic_add(n, atom)		     ((void)__atomic_fetch_add(&(atom)->counter, n, __ATOMIC_RELAXED))
+#define atomic_sub(n, atom)		     ((void)__atomic_fetch_sub(&(atom)->counter, n, __ATOMIC_RELAXED))
+#define atomic_inc(atom)		     atomic_add(1, atom)
+#define atomic_dec(atom)		     atomic_sub(1, atom)
+#define atomic_add_return(n, atom)	     __atomic_add_fetch(&(atom)->counter, n, __ATOMIC_SEQ_CST)
+#define atomic_sub_return(n, atom)	     __atomic_sub_fetch(&(atom)->counter, n, __ATOMIC_SEQ_CST)
+#define atomic_inc_return(atom)		     atomic_add_return(1, atom)
+#define atomic_dec_return(atom)		     atomic_sub_return(1, atom)
+#define atomic_dec_and_test(atom)	     (atomic_dec_return(atom) == 0)
+#define atomic_fetch_add(n, atom)	     __atomic_fetch_add(&(atom)->counter, n, __ATOMIC_SEQ_CST)
+#define atomic_fetch_inc(atom)		     atomic_fetch_add(1, atom)
+#define atomic_xchg(atom, value)	     xchg(&(atom)->counter, value)
+#define atomic_cmpxchg(atom, old, value)     cmpxchg(&(atom)->counter, old, value)
+#define atomic_try_cmpxchg(atom, old, value) try_cmpxchg(&(atom)->counter, old, value)
 
-#define atomic64_read			       atomic_read
-#define atomic64_set			       atomic_set
-#define atomic64_add			       atomic_add
-#define atomic64_sub			       atomic_sub
-#define atomic64_inc			       atomic_inc
-#define atomic64_dec			       atomic_dec
-#define atomic64_add_return		       atomic_add_return
-#define atomic64_inc_return		       atomic_inc_return
-#define atomic64_fetch_add		       atomic_fetch_add
-#define atomic64_fetch_inc		       atomic_fetch_inc
-#define atomic64_xchg			       atomic_xchg
-#define atomic64_cmpxchg		       atomic_cmpxchg
-#define atomic64_try_cmpxchg(atom, old, value) try_cmpxchg(&(atom)->counter, old, value)
+#define atomic64_read	     atomic_read
+#define atomic64_set	     atomic_set
+#define atomic64_add	     atomic_add
+#define atomic64_sub	     atomic_sub
+#define atomic64_inc	     atomic_inc
+#define atomic64_dec	     atomic_dec
+#define atomic64_add_return  atomic_add_return
+#define atomic64_inc_return  atomic_inc_return
+#define atomic64_fetch_add   atomic_fetch_add
+#define atomic64_fetch_inc   atomic_fetch_inc
+#define atomic64_xchg	     atomic_xchg
+#define atomic64_cmpxchg     atomic_cmpxchg
+#define atomic64_try_cmpxchg atomic_try_cmpxchg
 
 #endif

@@ -40,6 +40,11 @@ static inline void clear_bit(unsigned long bit, unsigned long *map)
 	__atomic_fetch_and(&map[BIT_WORD(bit)], ~BIT_MASK(bit), __ATOMIC_RELAXED);
 }
 
+static inline void change_bit(unsigned long bit, unsigned long *map)
+{
+	__atomic_fetch_xor(&map[BIT_WORD(bit)], BIT_MASK(bit), __ATOMIC_RELAXED);
+}
+
 /* Compilers make a compare-and-swap loop of the builtin, and marking does this once per object. */
 static inline bool test_and_set_bit(unsigned long bit, unsigned long *map)
 {

@@ -21,6 +21,13 @@
 #define clamp(n, low, high)	    min(max(n, low), high)
 #define clamp_t(type, n, low, high) clamp((type)(n), (type)(low), (type)(high))
 
+#define min_not_zero(a, b)                                                  \
+	({                                                                  \
+		__auto_type first_ = (a);                                   \
+		__auto_type second_ = (b);                                  \
+		first_ &&second_ ? min(first_, second_) : first_ | second_; \
+	})
+
 #define swap(a, b)                        \
 	do {                              \
 		typeof(a) swapped_ = (a); \
