@@ -1,31 +1,29 @@
 // SPDX-License-Identifier: MIT
 /* The collector's threads. */
-#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "hosted.h"
 
+#define DIRECTORY_OWN_LINKS 2
+
 /* Of all heaps. It never counts a thread that does not exist. */
 static atomic_t all_workers;
 
-/* Whether the main thread has ended, and only workers are keeping the process alive. */
+/*
+ * Whether only workers keep the process alive. A main thread that has ended has no executable, and
+ * is still among the tasks. This opens no file, since the program may count on the next descriptor.
+ */
 static bool program_has_left(void)
 {
-	int fd = open("/proc/self/status", O_RDONLY | O_CLOEXEC);
-	char status[4096] = "";
-	const char *threads;
-	long size;
+	struct stat tasks;
+	char letter;
 
-	if (fd < 0)
-		return false;
-	size = read(fd, status, sizeof(status) - 1);
-	close(fd);
-	threads = strstr(status, "\nThreads:");
-	return size > 0 && threads && strstr(status, "\nState:\tZ") &&
-	       strtol(strchr(threads, ':') + 1, NULL, 10) == 1 + atomic_read(&all_workers);
+	return readlink("/proc/self/exe", &letter, 1) < 0 && errno == ENOENT &&
+	       !stat("/proc/self/task", &tasks) &&
+	       tasks.st_nlink - DIRECTORY_OWN_LINKS == 1 + atomic_read(&all_workers);
 }
 
 /* Does what the C library does when a process's last thread ends. */
