@@ -9,6 +9,7 @@
 
 /* Small enough to be still in the first-level cache when the program fills it. */
 #define CHUNK_SIZE  4096U
+#define CACHE_LINE  64
 #define BITMAP_BITS ((uint32_t)GCHEAP_BITMAP_WORDS * 64)
 
 struct gch_holes {
@@ -32,8 +33,12 @@ static void zero(char *start, const char *end)
 
 	for (; left >= 16; left -= 16, at += 16) {
 #pragma GCC unroll 16
-		for (int i = 0; i < 16; i++)
+		for (int i = 0; i < 16; i++) {
+			/* The next chunk reaches the cache while the program fills this one. */
+			if (i % (CACHE_LINE / GCHEAP_GRANULE) == 0)
+				__builtin_prefetch((const char *)&at[i] + CHUNK_SIZE, 1);
 			at[i] = zeros;
+		}
 	}
 	while (left--)
 		*at++ = zeros;
