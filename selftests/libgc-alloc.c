@@ -25,7 +25,7 @@ TEST(the_library_is_ours_and_starts_itself)
 	ASSERT_TRUE(GC_is_heap_ptr(GC_malloc(1)));
 	ASSERT_TRUE(GC_is_init_called());
 	ASSERT_EQ(0x0802, GC_get_version() >> 8);
-	ASSERT_EQ(NULL, dlsym(RTLD_DEFAULT, "GC_set_mark_bit"));
+	ASSERT_EQ(NULL, dlsym(RTLD_DEFAULT, "GC_clear_mark_bit"));
 }
 
 TEST(every_size_is_zeroed_aligned_and_found_from_inside)
@@ -165,6 +165,17 @@ TEST(aligned_objects_and_strings)
 	ASSERT_STREQ("whole", GC_strdup("whole"));
 	ASSERT_STREQ("wh", GC_strndup("whole", 2));
 	ASSERT_EQ(NULL, GC_strdup(NULL));
+}
+
+TEST(debug_calls_allocate_as_the_ordinary_ones_do)
+{
+	char *text = GC_debug_strdup("short", GC_EXTRAS);
+
+	text = GC_debug_realloc(text, 1000, GC_EXTRAS);
+	ASSERT_STREQ("short", text);
+	ASSERT_EQ(text, GC_USR_PTR_FROM_BASE(GC_base(text + 999)));
+	ASSERT_EQ(GC_I_PTRFREE, GC_get_kind_and_size(text, NULL));
+	GC_debug_free(text);
 }
 
 TEST(lists_of_objects_survive_until_they_are_used)

@@ -2,6 +2,7 @@
 /*
  * libgc.so.1: finalizers in their orderings, and disappearing links.
  * Needs: plain
+ * checkpatch-ignore: SPACING (it takes libgc's type names for factors)
  */
 #include "libgc/probe.h"
 

@@ -144,7 +144,10 @@ static void **pushed;
 
 static void push_more(void)
 {
-	GC_push_all(pushed, pushed + CROWD);
+	GC_push_all(pushed, pushed + CROWD / 2);
+	for (size_t i = CROWD / 2; i < CROWD; i++)
+		if (pushed[i])
+			GC_set_mark_bit(pushed[i]);
 	push_the_usual();
 }
 

@@ -15,15 +15,10 @@ $(LIBGC): private LDLIBS = $(LIBGCHEAP_A)
 $(LIBGC): $(LIBGC_OBJECTS) $(LIBGCHEAP_A)
 	$(LINK)
 
-.PHONY: install-libgc uninstall-libgc
+.PHONY: install-libgc
 
 install-libgc: $(LIBGC)
 	$(Q)install -D -m 644 -t '$(INSTALL_ROOT)/lib/gcheap' $<
-
-uninstall: uninstall-libgc
-
-uninstall-libgc:
-	$(Q)rm -f '$(INSTALL_ROOT)/lib/gcheap/$(notdir $(LIBGC))'
 
 ALL += $(LIBGC)
 INSTALL_TARGETS += install-libgc
@@ -37,3 +32,7 @@ $(LIBGC_TESTS): $(LIBGC) | $(LIBGC_PLUGIN)
 
 $(LIBGC_PLUGIN): selftests/libgc/plugin.c
 	$(call step,CC)$(CC) $(CFLAGS) -shared -fPIC -o $@ $<
+
+.PHONY: bench-libgc
+bench-libgc: bench-programs $(LIBGC) $(HOSTED_LIBRARY)
+	$(Q)python3 -B tools/bench/libgc.py $(BENCH_FLAGS)

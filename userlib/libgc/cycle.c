@@ -17,6 +17,7 @@ static GC_stop_func default_stop_func = never_stop;
 static GC_start_callback_proc start_callback;
 static GC_on_collection_event_proc on_event;
 static uint64_t last_pause_ns;
+static bool marking;
 
 LGC_LOCKED_SETTING(int, disable_automatic_collection, no_automatic_cycles);
 LGC_LOCKED_SETTING(GC_stop_func, stop_func, default_stop_func);
@@ -47,13 +48,22 @@ static uint32_t pending_request(void)
 	return load_acquire(&lgc_heap.space.control->client_request);
 }
 
+/* As in libgc, a mark that is set between collections is forgotten by the next. */
+void GC_set_mark_bit(const void *object)
+{
+	if (marking)
+		lgc_mark(object);
+}
+
 /* What these roots lead to is marked while the program runs, which keeps the last pause short. */
 static void give_head_start(void)
 {
 	lgc_collect_client_objects();
 	lgc_stop_world();
+	marking = true;
 	lgc_scan_thread_roots();
 	lgc_scan_client_objects();
+	marking = false;
 	lgc_start_world();
 	lgc_scan_static_roots();
 	lgc_flush_marks();
@@ -65,12 +75,14 @@ static void finish_marking(void)
 	uint64_t start = now_ns();
 
 	lgc_stop_world();
-	lgc_announce(GC_EVENT_MARK_START);
 	lgc_trace(GCHEAP_TRACE_RESCAN, NULL, 0);
+	marking = true;
+	lgc_announce(GC_EVENT_MARK_START);
 	lgc_scan_thread_roots();
 	lgc_scan_static_roots();
 	lgc_scan_client_objects();
 	lgc_drain();
+	marking = false;
 	lgc_announce(GC_EVENT_MARK_END);
 
 	lgc_clear_short_links();

@@ -135,7 +135,7 @@ static void enqueue_and_revive(void (*choose)(struct lgc_map *map, void *item))
 {
 	size_t first = queue.count;
 
-	lgc_for_each_unmarked(&registered, offsetof(struct finalizer, object), choose);
+	lgc_visit_unmarked(&registered, offsetof(struct finalizer, object), choose);
 	mark_queue_from(first);
 	lgc_drain();
 }
@@ -145,7 +145,7 @@ void lgc_queue_finalizers(void)
 	first_of_cycle = queue.count;
 	if (!registered.items.count)
 		return;
-	lgc_for_each_unmarked(&registered, offsetof(struct finalizer, object), hold_back_referents);
+	lgc_visit_unmarked(&registered, offsetof(struct finalizer, object), hold_back_referents);
 	lgc_drain();
 	enqueue_and_revive(enqueue_unless_last);
 	enqueue_and_revive(enqueue);

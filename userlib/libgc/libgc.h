@@ -37,7 +37,6 @@
 	type GC_get_##name(void)                 \
 	{                                        \
 		type value;                      \
-                                                 \
 		GC_alloc_lock();                 \
 		value = (variable);              \
 		GC_alloc_unlock();               \
@@ -186,13 +185,13 @@ void lgc_scan_client_objects(void);
 void lgc_drain(void);
 void lgc_forget_client_objects(void);
 /**
- * lgc_for_each_unmarked() - visit the items of @map that point to an unmarked object
+ * lgc_visit_unmarked() - visit the items of @map that point to an unmarked object
  * @map: the map
  * @field: the offset of that pointer in an item
  * @visit: may remove its item
  */
-void lgc_for_each_unmarked(struct lgc_map *map, size_t field,
-			   void (*visit)(struct lgc_map *map, void *item));
+void lgc_visit_unmarked(struct lgc_map *map, size_t field,
+			void (*visit)(struct lgc_map *map, void *item));
 
 /* roots.c */
 

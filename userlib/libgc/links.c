@@ -85,7 +85,7 @@ int GC_register_disappearing_link(void **place)
 	void *holder = GC_base(place);
 
 	if (!holder)
-		lgc_die("GC_register_disappearing_link: %p is not in an object", place);
+		lgc_die("%s: %p is not in an object", __func__, place);
 	return register_link(&short_links, place, holder);
 }
 
@@ -124,13 +124,13 @@ static void clear_link(struct lgc_map *links, void *item)
 
 void lgc_clear_short_links(void)
 {
-	lgc_for_each_unmarked(&short_links, offsetof(struct link, target), clear_link);
+	lgc_visit_unmarked(&short_links, offsetof(struct link, target), clear_link);
 }
 
 /* A link inside a dead object goes with it, before that memory can be given to another. */
 void lgc_finish_links(void)
 {
-	lgc_for_each_unmarked(&short_links, offsetof(struct link, place), lgc_map_remove);
-	lgc_for_each_unmarked(&long_links, offsetof(struct link, place), lgc_map_remove);
-	lgc_for_each_unmarked(&long_links, offsetof(struct link, target), clear_link);
+	lgc_visit_unmarked(&short_links, offsetof(struct link, place), lgc_map_remove);
+	lgc_visit_unmarked(&long_links, offsetof(struct link, place), lgc_map_remove);
+	lgc_visit_unmarked(&long_links, offsetof(struct link, target), clear_link);
 }

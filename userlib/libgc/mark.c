@@ -7,7 +7,8 @@
 
 #include "libgc.h"
 
-#define BATCH 4096
+#define BATCH	4096
+#define STRETCH 16
 
 static GC_word marks[BATCH];
 static size_t nr_marks;
@@ -50,10 +51,8 @@ void lgc_mark(const void *address)
 		add_mark((uintptr_t)address);
 }
 
-__attribute__((no_sanitize("address", "thread"))) void lgc_scan(const void *from, const void *to)
+static void scan_words(const GC_word *word, const GC_word *end)
 {
-	const GC_word *word = (const GC_word *)(((uintptr_t)from + LGC_WORD - 1) & -LGC_WORD);
-	const GC_word *end = (const GC_word *)((uintptr_t)to & -LGC_WORD);
 	const uintptr_t base = lgc_heap.space.config.base, extent = lgc_heap.extent;
 
 	for (; word < end; word++) {
@@ -62,6 +61,28 @@ __attribute__((no_sanitize("address", "thread"))) void lgc_scan(const void *from
 		if (value - base < extent)
 			add_mark(value);
 	}
+}
+
+/* No word is above this. Most static data is zeros and small numbers, which it shows cheaply. */
+static GC_word bound_of_stretch(const GC_word *words)
+{
+	GC_word bound = 0;
+
+#pragma GCC unroll 16
+	for (int i = 0; i < STRETCH; i++)
+		bound |= words[i];
+	return bound;
+}
+
+void lgc_scan(const void *from, const void *to)
+{
+	const GC_word *word = (const GC_word *)(((uintptr_t)from + LGC_WORD - 1) & -LGC_WORD);
+	const GC_word *end = (const GC_word *)((uintptr_t)to & -LGC_WORD);
+
+	for (; end - word >= STRETCH; word += STRETCH)
+		if (bound_of_stretch(word) >= lgc_heap.space.config.base)
+			scan_words(word, word + STRETCH);
+	scan_words(word, end);
 }
 
 struct GC_ms_entry *GC_mark_and_push(void *object, struct GC_ms_entry *top,
@@ -186,8 +207,8 @@ void lgc_drain(void)
 }
 
 /* This goes from the end, so that a removal fills its gap with an item that was already seen. */
-void lgc_for_each_unmarked(struct lgc_map *map, size_t field,
-			   void (*visit)(struct lgc_map *map, void *item))
+void lgc_visit_unmarked(struct lgc_map *map, size_t field,
+			void (*visit)(struct lgc_map *map, void *item))
 {
 	static GC_word words[BATCH];
 

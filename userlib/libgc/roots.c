@@ -15,14 +15,16 @@ struct range {
 static void scan_stacks(void);
 
 int GC_no_dls;
+/* No header declares this, but programs older than its setter assign to it. */
+GC_API GC_push_other_roots_proc GC_push_other_roots;
+GC_push_other_roots_proc GC_push_other_roots = scan_stacks;
 
 static struct lgc_vector added = LGC_VECTOR(struct range);
 static struct lgc_vector excluded = LGC_VECTOR(struct range);
 static GC_has_static_roots_func has_static_roots;
-static GC_push_other_roots_proc push_other_roots = scan_stacks;
 
 LGC_SETTING(int, no_dls, GC_no_dls);
-LGC_SETTING(GC_push_other_roots_proc, push_other_roots, push_other_roots);
+LGC_SETTING(GC_push_other_roots_proc, push_other_roots, GC_push_other_roots);
 
 void GC_register_has_static_roots_callback(GC_has_static_roots_func callback)
 {
@@ -105,14 +107,14 @@ static void scan_static(struct range range)
 	}
 }
 
-static struct range range_of(const struct dl_phdr_info *library, const ElfW(Phdr) * segment)
+static struct range range_of(const struct dl_phdr_info *library, const Elf64_Phdr *segment)
 {
 	char *from = (char *)(library->dlpi_addr + segment->p_vaddr);
 
 	return (struct range){ from, from + segment->p_memsz };
 }
 
-static const ElfW(Phdr) * find_segment(const struct dl_phdr_info *library, unsigned int type)
+static const Elf64_Phdr *find_segment(const struct dl_phdr_info *library, unsigned int type)
 {
 	for (int i = 0; i < library->dlpi_phnum; i++)
 		if (library->dlpi_phdr[i].p_type == type)
@@ -127,7 +129,7 @@ static bool holds(struct range range, const void *address)
 
 static void scan_segment(const struct dl_phdr_info *library, struct range data)
 {
-	const ElfW(Phdr) *relro = find_segment(library, PT_GNU_RELRO);
+	const Elf64_Phdr *relro = find_segment(library, PT_GNU_RELRO);
 
 	/* This library's own data is full of addresses that must keep nothing alive. */
 	if (holds(data, &lgc_heap))
@@ -143,7 +145,7 @@ static void scan_segment(const struct dl_phdr_info *library, struct range data)
 static int scan_library(struct dl_phdr_info *library, size_t size, void *unused)
 {
 	for (int i = 0; i < library->dlpi_phnum; i++) {
-		const ElfW(Phdr) *segment = &library->dlpi_phdr[i];
+		const Elf64_Phdr *segment = &library->dlpi_phdr[i];
 
 		if (segment->p_type == PT_LOAD && (segment->p_flags & PF_W))
 			scan_segment(library, range_of(library, segment));
@@ -212,7 +214,7 @@ static void scan_tls_block(const struct lgc_thread *thread, size_t module, size_
 
 static int scan_library_tls(struct dl_phdr_info *library, size_t size, void *unused)
 {
-	const ElfW(Phdr) *segment = find_segment(library, PT_TLS);
+	const Elf64_Phdr *segment = find_segment(library, PT_TLS);
 	struct lgc_thread *thread;
 
 	if (!segment || !library->dlpi_tls_modid)
@@ -251,6 +253,6 @@ static void scan_stacks(void)
 void lgc_scan_thread_roots(void)
 {
 	dl_iterate_phdr(scan_library_tls, NULL);
-	if (push_other_roots)
-		push_other_roots();
+	if (GC_push_other_roots)
+		GC_push_other_roots();
 }

@@ -188,15 +188,18 @@ void GC_set_stackbottom(void *handle, const struct GC_stack_base *base)
 		thread->stack_bottom = base->mem_base;
 }
 
-/* The barrier after each call below keeps the frame from being given up to a tail call. */
-#define KEEP_FRAME() __asm__ volatile("" : : : "memory")
+/* After a call, this keeps the caller's frame from being given up to a tail call. */
+static inline void keep_frame(void)
+{
+	__asm__ volatile("" : : : "memory");
+}
 
 void *GC_call_with_stack_base(GC_stack_base_func work, void *argument)
 {
 	struct GC_stack_base base = { __builtin_frame_address(0) };
 	void *result = work(&base, argument);
 
-	KEEP_FRAME();
+	keep_frame();
 	return result;
 }
 
@@ -219,7 +222,7 @@ noinline void *lgc_with_registers_saved(GC_fn_type work, void *argument)
 	__builtin_unwind_init();
 	note_stack_top(lgc_self);
 	result = work(argument);
-	KEEP_FRAME();
+	keep_frame();
 	return result;
 }
 
@@ -279,7 +282,7 @@ void *GC_call_with_gc_active(GC_fn_type work, void *argument)
 		self->signal_stack_bottom = signal_bottom;
 		GC_alloc_unlock();
 	}
-	KEEP_FRAME();
+	keep_frame();
 	return result;
 }
 

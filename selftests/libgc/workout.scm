@@ -1,0 +1,125 @@
+;; SPDX-License-Identifier: GPL-2.0
+;; Uses what Guile builds on the collector. Nothing printed depends on when a collection happens.
+(use-modules (ice-9 threads) (ice-9 weak-vector) (ice-9 popen) (ice-9 rdelim) (srfi srfi-1)
+             (system base compile))
+
+(define scale (string->number (cadr (command-line))))
+
+(define (report name value)
+  (format #t "~a: ~s~%" name value))
+
+;; Compiled code allocates inline, from free lists that only a mark procedure keeps alive.
+(define tree-sums
+  (compile
+   '(lambda (depth rounds)
+      (define (build depth seed)
+        (if (zero? depth)
+            (vector (* seed 0.5) (number->string seed))
+            (cons (build (1- depth) (* 2 seed)) (build (1- depth) (1+ (* 2 seed))))))
+      (define (sum tree)
+        (if (pair? tree)
+            (+ (sum (car tree)) (sum (cdr tree)))
+            (+ (vector-ref tree 0) (string-length (vector-ref tree 1)))))
+      (let ((old (build (+ depth 6) 1)))
+        (let loop ((round 0) (total 0))
+          (if (< round rounds)
+              (loop (1+ round) (+ total (sum (build depth round))))
+              (list total (sum old))))))
+   #:optimization-level 1))
+
+(define (threads)
+  (map join-thread
+       (map (lambda (depth) (call-with-new-thread (lambda () (tree-sums depth (* 8 scale)))))
+            '(7 8 9))))
+
+(define (most? part whole)
+  (> part (* 0.9 whole)))
+
+(define (entries table)
+  (hash-fold (lambda (key value count) (1+ count)) 0 table))
+
+(define (weak-tables)
+  (let* ((size (* 200 scale))
+         (by-key (make-weak-key-hash-table))
+         (by-value (make-weak-value-hash-table))
+         (vector (make-weak-vector size #f))
+         (kept (filter-map (lambda (i)
+                             (let ((item (list i)))
+                               (hashq-set! by-key item (number->string i))
+                               (hashv-set! by-value i item)
+                               (weak-vector-set! vector i item)
+                               (and (zero? (modulo i 4)) item)))
+                           (iota size))))
+    (gc)
+    (gc)
+    (list (most? (- size (entries by-key)) (* 3/4 size))
+          (most? (- size (entries by-value)) (* 3/4 size))
+          (most? (count (lambda (i) (not (weak-vector-ref vector i))) (iota size)) (* 3/4 size))
+          (every (lambda (item)
+                   (and (equal? (hashq-ref by-key item) (number->string (car item)))
+                        (eq? (hashv-ref by-value (car item)) item)
+                        (eq? (weak-vector-ref vector (car item)) item)))
+                 kept))))
+
+(define (symbols)
+  (let ((kept (map (lambda (i) (string->symbol (format #f "kept-~a" i))) (iota 100))))
+    (do ((i 0 (1+ i))) ((= i (* 500 scale)))
+      (string->symbol (number->string i 36)))
+    (every (lambda (symbol) (eq? symbol (string->symbol (symbol->string symbol)))) kept)))
+
+;; A thread of Guile's own hands dead objects to the guardian, so this has to wait for it.
+(define (guardians)
+  (let ((guardian (make-guardian))
+        (size (* 20 scale))
+        (kept (list 'kept)))
+    (guardian kept)
+    (do ((i 0 (1+ i))) ((= i size))
+      (guardian (list i (number->string i))))
+    (let loop ((returned 0) (intact #t) (waits 0))
+      (let ((item (guardian)))
+        (cond (item
+               (loop (1+ returned) (and intact (eqv? (car item) (string->number (cadr item))))
+                     waits))
+              ((or (most? returned size) (= waits 200))
+               (list (most? returned size) intact kept))
+              (else
+               (gc)
+               (usleep 10000)
+               (loop returned intact (1+ waits))))))))
+
+(define (continuations)
+  (let ((resume #f) (visits 0) (total 0))
+    (let ((items (map (lambda (i)
+                        (if (= i 20) (call/cc (lambda (k) (set! resume k) (list i))) (list i)))
+                      (iota 40))))
+      (set! total (+ total (apply + (concatenate items))))
+      (set! visits (1+ visits))
+      (if (< visits (* 30 scale))
+          (resume (iota (modulo visits 50)))
+          total))))
+
+(define (prompts)
+  (define (powers)
+    (do ((i 0 (1+ i))) (#f)
+      (abort-to-prompt 'yield (expt 3 (modulo i 200)))))
+  (let loop ((next powers)
+             (left (* 300 scale))
+             (total 0))
+    (if (zero? left)
+        (modulo total 1000000007)
+        (call-with-prompt 'yield
+          next
+          (lambda (k value) (loop k (1- left) (+ total value)))))))
+
+(define (child)
+  (let* ((port (open-input-pipe "echo from a child"))
+         (line (read-line port)))
+    (list line (close-pipe port))))
+
+(report "threads" (threads))
+(report "weak tables" (weak-tables))
+(report "symbols" (symbols))
+(report "guardians" (guardians))
+(report "continuations" (continuations))
+(report "prompts" (prompts))
+(report "child" (child))
