@@ -330,9 +330,12 @@ void GC_generic_malloc_many(size_t size, int number, void **result)
 
 	do_chores();
 	size = slot_size(size, 0, &lgc_kinds[kind]);
-	if (size <= GCHEAP_BLOCK_SIZE && !lgc_kinds[kind].uncollectable)
+	if (size <= GCHEAP_BLOCK_SIZE && !lgc_kinds[kind].uncollectable) {
 		take_small(size, kind, true, result);
-	else if ((*result = take_one(size, kind)))
+		return;
+	}
+	*result = take_one(size, kind);
+	if (*result)
 		GC_NEXT(*result) = NULL;
 }
 
