@@ -33,15 +33,22 @@ static void zero(char *start, const char *end)
 
 	for (; left >= 16; left -= 16, at += 16) {
 #pragma GCC unroll 16
-		for (int i = 0; i < 16; i++) {
-			/* The next chunk reaches the cache while the program fills this one. */
-			if (i % (CACHE_LINE / GCHEAP_GRANULE) == 0)
-				__builtin_prefetch((const char *)&at[i] + CHUNK_SIZE, 1);
+		for (int i = 0; i < 16; i++)
 			at[i] = zeros;
-		}
 	}
 	while (left--)
 		*at++ = zeros;
+}
+
+/*
+ * The next chunk then arrives while the program fills this one. Out of line, gcc may take this for
+ * a function without effects and drop the call.
+ */
+static inline __attribute__((always_inline)) void prefetch_next(const char *start, const char *end)
+{
+#pragma GCC unroll 8
+	for (; start < end; start += CACHE_LINE)
+		__builtin_prefetch(start + CHUNK_SIZE, 1);
 }
 
 /* The first bit from @bit up to @end that differs from those of @skip, or else @end. */
@@ -73,6 +80,7 @@ bool gch_run_advance(struct gch_run *run)
 		run->cursor = (char *)grant->address + first * run->size;
 		run->limit = (char *)grant->address + holes->slot * run->size;
 		zero(run->cursor, run->limit);
+		prefetch_next(run->cursor, run->limit);
 		return true;
 	}
 	return false;
