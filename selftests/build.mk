@@ -20,7 +20,7 @@ $(O)/selftests/pins $(O)/selftests/pinned_io: SELFTEST_LIBS = -luring
 # A sanitizer's dlopen() finds the hosted engine only through the old kind of path.
 $(SELFTEST_PROGRAMS): private LDLIBS = $(SELFTEST_SUPPORT) -L$(O)/lib $(SELFTEST_LIBS) -lgcheap \
 	-Wl,--disable-new-dtags,-rpath,'$$ORIGIN/../lib'
-$(SELFTEST_PROGRAMS): $(O)/%: $(O)/obj/%.o $(SELFTEST_SUPPORT) $(LIBGCHEAP_SO) | $(HOSTED_LIBRARY)
+$(SELFTEST_PROGRAMS): $(O)/%: $(O)/obj/%.o $(SELFTEST_SUPPORT) $(O)/lib/libgcheap.so | $(HOSTED_LIBRARY)
 	$(LINK)
 
 # Tells selftests/run how the programs beside it were built.

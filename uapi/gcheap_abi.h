@@ -290,6 +290,14 @@ struct gcheap_refill {
 	__u64 ticket;
 };
 
+/* Argument of GCHEAP_RESIZE. */
+struct gcheap_sizing {
+	__u64 min; /* as in struct gcheap_config */
+	__u64 max; /* a limit below the configured one, or 0 for that one */
+	__u32 headroom; /* percentage of the live data to allocate between cycles; 0 for default */
+	__u32 reserved;
+};
+
 struct gcheap_roots {
 	__u64 slots;
 	__u64 count;
@@ -349,6 +357,9 @@ struct gcheap_wait {
  * GCHEAP_CLIENT_ROOTS asks for a head start: roots and client objects may be given while the
  * program runs. GCHEAP_CLIENT_FINISH is the final pause: stop the program, RESCAN, give every root,
  * DRAIN until nothing comes back, QUERY, and say DONE, which withdraws all grants.
+ *
+ * In such a heap an address in the raw view is a reference too, and an object that has once been
+ * pinned stays in that view until it dies.
  */
 enum gcheap_trace_op {
 	GCHEAP_TRACE_ROOTS, /* mark what the `count` words at `address` point into */
@@ -518,6 +529,7 @@ struct gcheap_census {
 #define GCHEAP_ACKNOWLEDGE _IO(GCHEAP_IOCTL, 0x25)
 /* value: an object; gives its block's enum gcheap_role, plus its age times 256 */
 #define GCHEAP_ROLE _IOWR(GCHEAP_IOCTL, 0x26, struct gcheap_word)
+#define GCHEAP_RESIZE _IOW(GCHEAP_IOCTL, 0x27, struct gcheap_sizing)
 
 /* These work from any process. Once the owner is gone, those that wait or start give ESRCH. */
 #define GCHEAP_START _IOWR(GCHEAP_IOCTL, 0x40, struct gcheap_word) /* gives a ticket */
@@ -541,6 +553,7 @@ GCHEAP_CHECK_SIZE(gcheap_word, 16);
 GCHEAP_CHECK_SIZE(gcheap_layout, 96);
 GCHEAP_CHECK_SIZE(gcheap_grant, 264);
 GCHEAP_CHECK_SIZE(gcheap_refill, 40);
+GCHEAP_CHECK_SIZE(gcheap_sizing, 24);
 GCHEAP_CHECK_SIZE(gcheap_roots, 16);
 GCHEAP_CHECK_SIZE(gcheap_wait, 24);
 GCHEAP_CHECK_SIZE(gcheap_trace, 24);

@@ -1,0 +1,258 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/*
+ * The barrier: what has to happen before the program may read or write a page.
+ *
+ *   unmapped --fill, heal--> read-only --snapshot, dirty--> writable
+ *
+ * The faulting thread does all of it, and waits for nothing but the region's lock. Workers and the
+ * allocator go through the same door, gc_open(), for many pages at a time.
+ */
+#include "tracing.h"
+
+/* With this many of a block's pages faulted in, the next fault takes all the rest. */
+#define FAULT_AROUND_AFTER 2
+
+static void heal_page(void *context, struct gc_block *block, u32 page, const unsigned long *slots)
+{
+	const struct gc_colours colours = *(const struct gc_colours *)context;
+	u64 *words = gc_page_memory(block, page);
+	u32 bit;
+
+	for (u32 i = 0; i < GC_PAGE_BITMAP_WORDS; i++, words += 64) {
+		gc_for_each_bit(bit, slots[i]) {
+			u64 word = READ_ONCE(words[bit]);
+
+			if (gc_is_reference(&colours, word))
+				WRITE_ONCE(words[bit], gc_heal_address(&colours, word));
+		}
+	}
+}
+
+void gc_heal_pages(struct gc_access *access, struct gc_block *block, u8 pages)
+{
+	pages &= ~block->healed;
+	if (block->feed)
+		gc_fill(access->heap, block);
+	if (pages && block->scan && !gc_has_flag(access->heap, GCHEAP_NO_HEALING)) {
+		gc_visit_pages(block, pages, NULL, heal_page, &access->colours);
+		gc_tally(access->region, GC_PAGES_HEALED, hweight8(pages));
+	}
+	block->healed |= pages;
+}
+
+/* Snapshots are kept in free blocks, so they count toward the heap's limit. */
+static u64 *page_for_snapshot(struct gc_heap *heap)
+{
+	struct gc_space *space = &heap->space;
+	struct gc_block *block;
+
+	guard(mutex)(&space->lock);
+	if (!space->spare_pages) {
+		block = gc_claim(heap, 2 * GCHEAP_ROLE_OLD + 1, true);
+		if (!block)
+			return NULL;
+		list_add(&block->link, &space->snapshots);
+		space->spare_pages = GC_BLOCK_PAGES;
+	}
+	block = list_first_entry(&space->snapshots, struct gc_block, link);
+	return gc_page_memory(block, GC_BLOCK_PAGES - space->spare_pages--);
+}
+
+static void grey_page(void *context, struct gc_block *block, u32 page, const unsigned long *slots)
+{
+	struct gc_access *access = context;
+	const u64 *words = gc_page_memory(block, page);
+	u32 bit;
+
+	for_each_set_bit(bit, slots, GC_PAGE_WORDS) {
+		u64 word = READ_ONCE(words[bit]);
+
+		if (gc_is_reference(&access->colours, word))
+			gc_keep_alive(access->heap, gc_resolve(&access->colours, word));
+	}
+	block->greyed |= BIT(page);
+	gc_tally(access->region, GC_PAGES_GREYED, 1);
+}
+
+u8 gc_needs_snapshot(const struct gc_heap *heap, const struct gc_block *block)
+{
+	u8 pages = GC_ALL_PAGES;
+
+	if (READ_ONCE(heap->marking.state) != GC_SNAPSHOTTING ||
+	    gc_has_flag(heap, GCHEAP_NO_SNAPSHOTS))
+		return 0;
+	if (block->birth[GC_MARKING] >= heap->traces[GC_MARKING].limit && !READ_ONCE(block->root))
+		return 0;
+	if (heap->marking.young && !block->young)
+		pages = READ_ONCE(block->remembered);
+	return pages & ~(block->copied | block->greyed);
+}
+
+/* Rule "copy before write". A writer that finds no memory greys the page; it never waits. */
+static void snapshot(struct gc_access *access, struct gc_block *block, u8 pages)
+{
+	u32 page;
+
+	gc_for_each_bit(page, pages & gc_needs_snapshot(access->heap, block)) {
+		u64 *copy = page_for_snapshot(access->heap);
+
+		if (!copy) {
+			gc_visit_pages(block, BIT(page), NULL, grey_page, access);
+			continue;
+		}
+		memcpy(copy, gc_page_memory(block, page), GC_PAGE_SIZE);
+		*gc_copy_of(block, page) = copy;
+		/* Pairs with the acquire in page_to_read(), and precedes any write to the page. */
+		smp_store_release(&block->copied, block->copied | BIT(page));
+		gc_tally(access->region, GC_SNAPSHOTS, 1);
+	}
+}
+
+void gc_set_dirty(struct gc_access *access, struct gc_block *block, u8 pages)
+{
+	struct gc_region *region = access->region;
+
+	if (!region->dirty)
+		set_bit(region->index, gc_set(access->heap, GC_SET_DIRTY));
+	WRITE_ONCE(region->dirty, region->dirty | gc_block_bit(block));
+	WRITE_ONCE(block->dirty, block->dirty | pages);
+}
+
+void gc_map_writable(struct gc_access *access, struct gc_block *block, u8 pages)
+{
+	u8 view = access->colours.view;
+
+	gc_change(access, GC_UNPROTECT, view, block, pages & block->mapped & ~block->writable);
+	gc_change(access, GC_MAP_WRITE, view, block, pages & ~block->mapped);
+	block->mapped |= pages;
+	block->writable |= pages;
+}
+
+/* A pointer-free block that is opened just before a flip must be in the next view too. */
+static void open_pointer_free(struct gc_access *access, struct gc_block *block)
+{
+	u8 next = READ_ONCE(access->heap->next_view);
+
+	gc_heal_pages(access, block, GC_ALL_PAGES);
+	gc_map_writable(access, block, GC_ALL_PAGES);
+	if (next == GC_NO_VIEW || next == access->colours.view || block->moving ||
+	    access->region->premapped & gc_block_bit(block))
+		return;
+	gc_change(access, GC_MAP_WRITE, next, block, GC_ALL_PAGES);
+	access->region->premapped |= gc_block_bit(block);
+}
+
+/* Rule "healed before mapped". */
+void gc_open(struct gc_access *access, struct gc_block *block, u8 pages, bool write)
+{
+	if (!block->scan) {
+		open_pointer_free(access, block);
+		return;
+	}
+	gc_heal_pages(access, block, pages);
+	if (write || !READ_ONCE(access->heap->watching)) {
+		snapshot(access, block, pages & ~block->writable);
+		gc_set_dirty(access, block, pages);
+		gc_map_writable(access, block, pages);
+	} else {
+		gc_change(access, GC_MAP_READ, access->colours.view, block, pages & ~block->mapped);
+		block->mapped |= pages;
+	}
+}
+
+bool gc_is_usable(const struct gc_access *access, const struct gc_block *block)
+{
+	if (block->state == GC_FREE)
+		return false;
+	if (block->moving || block->feed)
+		return block->moving != (READ_ONCE(access->heap->plan.epoch) == access->colours.epoch);
+	return true;
+}
+
+static u8 pages_around(const struct gc_access *access, const struct gc_block *block, u8 page,
+		       bool write)
+{
+	u8 done = write ? block->writable : block->mapped;
+
+	/* A thread is allocating in it, and will want every page. */
+	if (write && READ_ONCE(block->fresh) &&
+	    READ_ONCE(block->granted) == READ_ONCE(access->heap->run_epoch))
+		return GC_ALL_PAGES;
+	return hweight8(done) >= FAULT_AROUND_AFTER ? GC_ALL_PAGES : page;
+}
+
+/* Returns whether the page had to be healed, or a negative errno. */
+static int serve(struct gc_access *access, struct gc_block *block, u8 view, u8 page, bool write)
+{
+	bool heals = !(block->healed & page);
+
+	if (view == GCHEAP_RAW && block->raw) {
+		gc_change(access, GC_MAP_WRITE, view, block, page);
+		return false;
+	}
+	if (view != access->colours.view || !gc_is_usable(access, block))
+		return -EFAULT;
+	if (page & (write ? block->writable : block->mapped)) {
+		/* Someone got here first, or else the entry was lost or never made. */
+		gc_change(access, block->writable & page ? GC_MAP_WRITE : GC_MAP_READ, view, block,
+			  page);
+		return false;
+	}
+	gc_tally(access->region, GC_HEAL_FAULTS, heals);
+	gc_tally(access->region, GC_WRITE_FAULTS, write && READ_ONCE(access->heap->watching));
+	gc_open(access, block, pages_around(access, block, page, write), write);
+	return heals;
+}
+
+/* Enters the region of the address @distance from the base; NULL if it has none. */
+static struct gc_block *enter_at(struct gc_access *access, u64 distance)
+{
+	u32 shift = access->heap->config.span_shift;
+	struct gc_block *block = gc_block_at(access->heap, distance & (BIT_ULL(shift) - 1));
+
+	if (block)
+		gc_enter(access, gc_region_of(block));
+	return block;
+}
+
+static u8 page_bit(u64 distance)
+{
+	return BIT((distance >> GC_PAGE_SHIFT) % GC_BLOCK_PAGES);
+}
+
+int gc_fault(struct gc_heap *heap, struct gc_mapper *mapper, u64 distance, bool write)
+{
+	struct gc_access access = { .heap = heap, .mapper = mapper };
+	u64 start = ktime_get_ns(), ns;
+	struct gc_block *block = enter_at(&access, distance);
+	int healed;
+
+	if (!block)
+		return -EFAULT;
+	healed = serve(&access, block, distance >> heap->config.span_shift, page_bit(distance), write);
+	gc_flush(&access);
+	ns = ktime_get_ns() - start;
+	gc_tally(access.region, GC_FAULTS, 1);
+	gc_tally(access.region, GC_FAULT_NS, ns);
+	gc_leave(&access);
+	if (healed < 0)
+		return healed;
+	plat_trace_fault(heap->platform, distance & (access.colours.span - 1), write, healed, ns);
+	return mapper->error;
+}
+
+int gc_peek(struct gc_heap *heap, u64 distance, void *buffer, size_t size)
+{
+	struct gc_access access = { .heap = heap };
+	struct gc_block *block = enter_at(&access, distance);
+	bool readable = block && distance >> heap->config.span_shift == access.colours.view &&
+			gc_is_usable(&access, block) &&
+			size <= GC_PAGE_SIZE - distance % GC_PAGE_SIZE;
+
+	if (readable) {
+		gc_heal_pages(&access, block, page_bit(distance));
+		memcpy(buffer, (char *)block->memory + (distance & GC_BLOCK_MASK), size);
+	}
+	gc_leave(&access);
+	return readable ? 0 : -EFAULT;
+}

@@ -1,0 +1,170 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/*
+ * Conservative heaps, whose library finds the roots, stops the threads and scans some objects itself.
+ * The cycle stands at one verb while the library works, and does the jobs that it is handed.
+ */
+#include <linux/sched/signal.h>
+
+#include "control.h"
+#include "tracing.h"
+
+#define NO_OP GCHEAP_NR_TRACE_OPS
+#define BATCH 32U
+
+bool gc_hand_to_client(struct gc_heap *heap, u64 offset)
+{
+	guard(mutex)(&heap->client.objects_lock);
+	return gc_vector_push(heap, &heap->client.objects, offset);
+}
+
+static void set_request(struct gc_heap *heap, u32 request)
+{
+	gc_tell(heap, client_request, request);
+	/* Pairs with the acquire in gc_client_trace(). */
+	smp_store_release(&heap->client.request, request);
+	gc_wake_waiters(heap);
+}
+
+static void finish_op(struct gc_heap *heap)
+{
+	/* Pairs with the acquire in op_is_done(). */
+	smp_store_release(&heap->client.op, NO_OP);
+	gc_wake_waiters(heap);
+}
+
+static enum gc_outcome ask(struct gc_heap *heap, u32 request)
+{
+	/* Pairs with the release in run_op(). */
+	u32 op = smp_load_acquire(&heap->client.op);
+
+	if (!heap->client.request) {
+		WRITE_ONCE(heap->client.op, NO_OP);
+		set_request(heap, request);
+		return GC_WAIT;
+	}
+	if (op != GCHEAP_TRACE_DONE)
+		return op == NO_OP ? GC_WAIT : GC_NEXT;
+	if (request == GCHEAP_CLIENT_FINISH)
+		gc_finish_marking(heap);
+	set_request(heap, GCHEAP_CLIENT_NONE);
+	finish_op(heap);
+	return GC_SKIP;
+}
+
+static enum gc_outcome ask_for_roots(struct gc_heap *heap)
+{
+	return ask(heap, GCHEAP_CLIENT_ROOTS);
+}
+
+static enum gc_outcome ask_to_finish(struct gc_heap *heap)
+{
+	return ask(heap, GCHEAP_CLIENT_FINISH);
+}
+
+static void rescan(struct gc_worker *worker, struct gc_region *region)
+{
+	if (READ_ONCE(worker->heap->client.op) == GCHEAP_TRACE_RESCAN)
+		gc_rescan_dirty(worker, region);
+}
+
+static enum gc_slice drain(struct gc_worker *worker)
+{
+	return READ_ONCE(worker->heap->client.op) == GCHEAP_TRACE_DRAIN ? gc_mark_slice(worker) :
+									  GC_IDLE;
+}
+
+static enum gc_outcome end_op(struct gc_heap *heap)
+{
+	finish_op(heap);
+	return GC_AGAIN;
+}
+
+const struct gc_verb gc_ask_client_roots = { ask_for_roots, rescan, drain, end_op };
+const struct gc_verb gc_ask_client_finish = { ask_to_finish, rescan, drain, end_op };
+
+static int op_is_done(struct gc_heap *heap, const struct gc_waiter *waiter)
+{
+	/* Pairs with the release in finish_op(). */
+	return smp_load_acquire(&heap->client.op) == NO_OP;
+}
+
+/* Once it is handed over an operation is seen through, since a restart could not tell if it had run. */
+static int run_op(struct gc_heap *heap, u32 op)
+{
+	struct gc_waiter waiter = { .is_over = op_is_done, .help = GC_HELP_CLIENT };
+
+	/* Pairs with the acquire in ask(). */
+	smp_store_release(&heap->client.op, op);
+	gc_changed(heap);
+	return gc_wait(heap, &waiter);
+}
+
+static int give_objects(struct gc_heap *heap, struct gcheap_trace *trace)
+{
+	u64 __user *out = u64_to_user_ptr(trace->address);
+	struct gc_vector *objects = &heap->client.objects;
+	u64 batch[BATCH], given = 0, good = gc_colours(heap).good;
+	size_t count;
+
+	do {
+		scoped_guard(mutex, &heap->client.objects_lock) {
+			count = min3((u64)objects->count, trace->count - given, (u64)BATCH);
+			for (size_t i = 0; i < count; i++)
+				batch[i] = good + objects->items[--objects->count];
+		}
+		if (count && copy_to_user(out + given, batch, count * sizeof(u64)))
+			return -EFAULT;
+		given += count;
+		cond_resched();
+	} while (count);
+	trace->count = given;
+	return 0;
+}
+
+static u64 shade_root(struct gc_visitor *visitor, u64 address)
+{
+	gc_keep_alive(visitor->colours.heap, gc_resolve(&visitor->colours, address));
+	return address;
+}
+
+static u64 zero_if_unmarked(struct gc_visitor *visitor, u64 address)
+{
+	struct gc_heap *heap = visitor->colours.heap;
+	struct gc_object object = gc_object_at(heap, gc_resolve(&visitor->colours, address));
+
+	return object.block && test_bit(object.slot, object.block->marks) ? address : 0;
+}
+
+static int run(struct gc_heap *heap, struct gcheap_trace *trace)
+{
+	struct gc_visitor visitor = { .colours = gc_colours(heap) };
+
+	switch (trace->op) {
+	case GCHEAP_TRACE_ROOTS:
+	case GCHEAP_TRACE_QUERY:
+		if (trace->count > GCHEAP_MAX_HEAP / 8)
+			return -E2BIG;
+		visitor.visit = trace->op == GCHEAP_TRACE_ROOTS ? shade_root : zero_if_unmarked;
+		return gc_visit_slots(&visitor, trace->address, trace->count, 8);
+	case GCHEAP_TRACE_DRAIN:
+		if (!gc_trace_is_done(heap, gc_marking(heap)))
+			return run_op(heap, trace->op) ?: give_objects(heap, trace);
+		return give_objects(heap, trace);
+	default:
+		return run_op(heap, trace->op);
+	}
+}
+
+int gc_client_trace(struct gc_heap *heap, struct gcheap_trace *trace)
+{
+	int error;
+
+	if (trace->flags || trace->op >= GCHEAP_NR_TRACE_OPS)
+		return -EINVAL;
+	if (mutex_lock_killable(&heap->client.lock))
+		return -EINTR;
+	/* Pairs with the release in set_request(). */
+	error = smp_load_acquire(&heap->client.request) ? run(heap, trace) : -EINVAL;
+	mutex_unlock(&heap->client.lock);
+	return error;
+}

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/*
+ * The collectors, and the steps that more than one of them has.
+ */
+#ifndef GC_COLLECTORS_H
+#define GC_COLLECTORS_H
+
+#include "../control.h"
+#include "../tracing.h"
+
+extern const struct gc_collector gc_zgc, gc_shenandoah, gc_g1, gc_generational, gc_marksweep;
+
+#define GC_VERIFY_STEP GC_STEP_IF(gc_is_verifying, GC_PAUSE, VERIFY, "Pause Verify", &gc_verify)
+
+/* The parts of an evacuation pause. */
+#define GC_EVACUATION_STEPS                                                                  \
+	GC_STEP(GC_PART, EVACUATE, "Root Scanning", &gc_evacuate_roots),                     \
+		GC_STEP(GC_PART, EVACUATE, "Update RS", &gc_update_remembered),              \
+		GC_STEP(GC_PART, EVACUATE, "Scan RS", &gc_scan_remembered),                  \
+		GC_STEP(GC_PART, EVACUATE, "Object Copy", &gc_trace_survivors,               \
+			&gc_copy_survivors),                                                 \
+		GC_STEP(GC_PART, EVACUATE, "Termination", &gc_end_evacuation, &gc_verify)
+
+/* The parts of a pause that marks and compacts a heap with an eden, and leaves all of it old. */
+#define GC_FULL_STEPS                                                                           \
+	GC_STEP(GC_PART, MARK, "Mark Live Objects", &gc_tenure_all, &gc_prepare_marking,        \
+		&gc_start_regreying, &gc_mark_roots, &gc_mark_other_roots, &gc_mark,            \
+		&gc_end_marking),                                                               \
+		GC_STEP(GC_PART, REFERENCES, "Reference Processing", GC_PROCESS_REFERENCES,     \
+			&gc_verify),                                                            \
+		GC_STEP(GC_PART, SWEEP, "Prepare Compaction", &gc_sweep, &gc_select,            \
+			&gc_aim_at_next),                                                       \
+		GC_STEP_IF(gc_has_plan, GC_PART, RELOCATE, "Compact Heap", &gc_flip,            \
+			   &gc_tear_down, &gc_heal, &gc_free_sources, &gc_drop_forwarding),     \
+		GC_STEP(GC_PART, RESET, "Reset Remembered Sets", &gc_watch_old)
+
+#endif

@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/*
+ * generational: an eden, two survivor spaces and an old generation, all collected in pauses.
+ *
+ * Of the room that the last major collection left, the old generation may grow into half. The eden
+ * has half of what is free, so that everything in it could survive, and a survivor space a quarter
+ * of that.
+ */
+#include "collectors.h"
+
+#define MIN_EDEN_BLOCKS 8ULL
+
+static u64 eden_blocks(struct gc_heap *heap)
+{
+	u64 free = (gc_room(heap) >> GCHEAP_BLOCK_SHIFT) + READ_ONCE(heap->eden.allocated);
+
+	return max(free / 2, MIN_EDEN_BLOCKS);
+}
+
+static bool eden_is_full(struct gc_heap *heap)
+{
+	return READ_ONCE(heap->eden.allocated) >= eden_blocks(heap);
+}
+
+static bool old_is_full(struct gc_heap *heap)
+{
+	u64 *after_major = heap->policy, old = gc_old_bytes(heap);
+	u64 capacity = READ_ONCE(heap->pacer.capacity);
+
+	return old > *after_major + (capacity - min(capacity, *after_major)) / 2;
+}
+
+static enum gc_outcome size_survivor_space(struct gc_heap *heap)
+{
+	heap->eden.survivor_limit = eden_blocks(heap) / 4;
+	return GC_NEXT;
+}
+
+static enum gc_outcome note_old_size(struct gc_heap *heap)
+{
+	*(u64 *)heap->policy = gc_old_bytes(heap);
+	return GC_NEXT;
+}
+
+static const struct gc_verb size_spaces = { .begin = size_survivor_space };
+static const struct gc_verb size_old = { .begin = note_old_size };
+
+static const struct gc_step minor[] = {
+	GC_STEP(GC_PAUSE, EVACUATE, "Pause Young (Minor)", &size_spaces),
+	GC_EVACUATION_STEPS,
+	{}
+};
+
+static const struct gc_step major[] = {
+	GC_STEP(GC_PAUSE, NONE, "Pause Full (Major)", NULL),
+	GC_FULL_STEPS,
+	GC_STEP(GC_PART, RESET, "Adjust Generations", &size_old),
+	{}
+};
+
+static struct gc_script choose(struct gc_heap *heap, u32 wanted)
+{
+	if (wanted & ~(GC_WANT_YOUNG | GC_WANT_DUE) ||
+	    (wanted == GC_WANT_DUE && (heap->eden.failed || old_is_full(heap) || gc_full_is_due(heap))))
+		return (struct gc_script){ major };
+	return (struct gc_script){ minor, true };
+}
+
+const struct gc_collector gc_generational = {
+	.name = "generational",
+	.moves = true,
+	.has_eden = true,
+	.state_size = sizeof(u64),
+	.is_due = eden_is_full,
+	.choose = choose,
+};

@@ -1,0 +1,148 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/*
+ * The mechanisms that decide who runs when: safepoints, the schedule, pacing and the log.
+ */
+#ifndef GC_CONTROL_H
+#define GC_CONTROL_H
+
+#include "heap.h"
+
+/* threads.c */
+
+#define gc_for_each_thread(index, heap) \
+	for_each_set_bit(index, (heap)->threads.awake, (heap)->threads.capacity)
+
+int gc_attach(struct gc_heap *heap, struct gcheap_word *word);
+int gc_detach(struct gc_heap *heap, struct gcheap_word *word);
+/** gc_thread() - the attached thread with this number, or NULL; under the heap's lock */
+struct gc_thread *gc_thread(struct gc_heap *heap, u32 number);
+void gc_set_thread_state(struct gc_heap *heap, struct gc_thread *thread, u8 state);
+/** gc_read_record() - learn a thread's tid, and whether it says that it is *@blocked */
+int gc_read_record(struct gc_thread *thread, u32 *blocked);
+/** gc_set_active() - whether blocking needs a command; turning it on learns who is blocked */
+void gc_set_active(struct gc_heap *heap, bool active);
+/** gc_threads_reserve() - make room for @capacity threads */
+int gc_threads_reserve(struct gc_heap *heap, u32 capacity);
+void gc_threads_destroy(struct gc_heap *heap);
+
+/* safepoint.c */
+
+int gc_block_thread(struct gc_heap *heap, struct gcheap_word *word);
+int gc_unblock_thread(struct gc_heap *heap, struct gcheap_word *word);
+/** gc_park() - from here to gc_unpark(), pauses do not wait for thread @number */
+int gc_park(struct gc_heap *heap, u32 number);
+/** gc_unpark() - wait for any pause to end; if it fails, the thread stays parked */
+int gc_unpark(struct gc_heap *heap, u32 number);
+/** gc_safepoint() - let a pause happen, if one is wanted */
+int gc_safepoint(struct gc_heap *heap, u32 number);
+/** gc_arrived() - @thread no longer holds up a pause; under the heap's lock */
+void gc_arrived(struct gc_heap *heap, struct gc_thread *thread);
+/** gc_wake_for_pause() - for a thread that has arrived, but will not do the pause's work */
+void gc_wake_for_pause(struct gc_heap *heap);
+void gc_request_stop(struct gc_heap *heap);
+/** gc_try_stop() - if every thread has arrived, keep them there; returns since when, or 0 */
+u64 gc_try_stop(struct gc_heap *heap);
+void gc_resume(struct gc_heap *heap);
+/** gc_chase_late() - drop late threads that are gone; true if one is long overdue, and unnamed */
+bool gc_chase_late(struct gc_heap *heap);
+int gc_notice(struct gc_heap *heap, struct gcheap_word *word);
+
+static inline enum gc_stop gc_stop_state(const struct gc_heap *heap)
+{
+	return READ_ONCE(heap->threads.stop);
+}
+
+/* cycle.c */
+
+/** gc_advance() - run the cycle up to its next shared job or wait; false if it could not move */
+bool gc_advance(struct gc_heap *heap);
+/** gc_wants_interrupt() - whether a young collection is waiting for the present step to yield */
+bool gc_wants_interrupt(struct gc_heap *heap);
+/** gc_request() - ask for a cycle with GC_WANT_ flags; returns its ticket */
+u64 gc_request(struct gc_heap *heap, u32 wanted);
+/** gc_hold() - make cycles stop before @phase; GCHEAP_PHASE_NONE lets them go */
+void gc_hold(struct gc_heap *heap, enum gcheap_phase phase);
+bool gc_is_served(struct gc_heap *heap, u64 ticket);
+/** gc_is_collecting() - whether a cycle is running or has been asked for */
+bool gc_is_collecting(const struct gc_heap *heap);
+
+/* work.c */
+
+enum gc_help {
+	GC_WATCH_ONLY, /* an observer */
+	GC_HELP_NOBODY, /* a thread of the owner that may not be at a safepoint */
+	GC_HELP_BRIEFLY, /* with pauses and slices, which are short */
+	GC_HELP_FULLY,
+	GC_HELP_CLIENT, /* fully, and only a fatal signal ends the wait */
+};
+
+/**
+ * struct gc_waiter - something to wait for
+ * @is_over: 1 when it is, 0 when not, or a negative errno
+ * @value: for @is_over
+ * @detail: likewise
+ * @deadline_ns: then -ETIME, or 0
+ * @help: enum gc_help
+ */
+struct gc_waiter {
+	int (*is_over)(struct gc_heap *heap, const struct gc_waiter *waiter);
+	u64 value;
+	u64 detail;
+	u64 deadline_ns;
+	u8 help;
+};
+
+int gc_work_init(struct gc_heap *heap);
+void gc_work_destroy(struct gc_heap *heap);
+/** gc_wait() - do the collector's work, or sleep, until the wait is over; holds no lock */
+int gc_wait(struct gc_heap *heap, const struct gc_waiter *waiter);
+/** gc_wait_parked() - the same, with thread @number at a safepoint throughout */
+int gc_wait_parked(struct gc_heap *heap, u32 number, const struct gc_waiter *waiter);
+/** gc_changed() - make those who are about to sleep look again */
+void gc_changed(struct gc_heap *heap);
+void gc_wake_workers(struct gc_heap *heap);
+void gc_wake_waiters(struct gc_heap *heap);
+
+/* pace.c */
+
+void gc_pace_init(struct gc_heap *heap);
+/** gc_room() - bytes that can be allocated before the heap reaches its capacity */
+u64 gc_room(struct gc_heap *heap);
+/** gc_is_due() - whether a concurrent cycle has to start now to end before the room does */
+bool gc_is_due(struct gc_heap *heap);
+/** gc_full_is_due() - whether young collections have put off a full one for long enough */
+bool gc_full_is_due(struct gc_heap *heap);
+/** gc_young_will_do() - whether a sticky young cycle is the best way to meet @wanted */
+bool gc_young_will_do(struct gc_heap *heap, u32 wanted);
+/** gc_young_may_follow() - whether to go on watching writes after this cycle */
+bool gc_young_may_follow(struct gc_heap *heap);
+/** gc_is_behind() - whether the program is outrunning the marker */
+bool gc_is_behind(struct gc_heap *heap);
+void gc_pace_start(struct gc_heap *heap);
+/** gc_pace_swept() - size the heap for what the sweep has left */
+void gc_pace_swept(struct gc_heap *heap);
+void gc_pace_end(struct gc_heap *heap);
+/** gc_pace_tick() - about once a second: collect and shrink a heap that has fallen idle */
+void gc_pace_tick(struct gc_heap *heap);
+int gc_resize(struct gc_heap *heap, struct gcheap_sizing *sizing);
+int gc_account(struct gc_heap *heap, struct gcheap_word *word);
+
+/* observe.c */
+
+struct gc_lap gc_lap(struct gc_heap *heap);
+/** gc_log() - record the end of @lap */
+void gc_log(struct gc_heap *heap, const struct gc_lap *lap, const char *name, u8 phase, u16 flags);
+void gc_count_pause(struct gc_heap *heap, u64 ns);
+/** gc_total() - the sum of the regions' tallies */
+u64 gc_total(struct gc_heap *heap, enum gc_tally what);
+int gc_list_regions(struct gc_heap *heap, struct gcheap_list *list);
+int gc_take_census(struct gc_heap *heap, struct gcheap_list *list);
+
+/* freeze.c and clone.c */
+
+int gc_freeze(struct gc_heap *heap, struct gcheap_word *word);
+int gc_thaw(struct gc_heap *heap);
+/** gc_reopen() - map what the program expects to find mapped, in a clone that is about to run */
+void gc_reopen(struct gc_heap *heap);
+
+#endif

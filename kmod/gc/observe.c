@@ -1,0 +1,270 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/*
+ * What can be seen from outside: the log of phases, statistics, regions and the census of types.
+ * An observer takes no lock that the owner could keep, so it sees a heap that is changing.
+ */
+#include <linux/sched/signal.h>
+
+#include "control.h"
+#include "memory.h"
+
+#define CENSUS_BATCH 4096U /* types counted in one pass over the heap */
+
+struct gc_lap gc_lap(struct gc_heap *heap)
+{
+	return (struct gc_lap){ ktime_get_ns(), atomic64_read(&heap->counters.used) };
+}
+
+u64 gc_total(struct gc_heap *heap, enum gc_tally what)
+{
+	u64 total = 0;
+
+	for (u32 i = 0; i < gc_nr_regions(heap); i++)
+		total += READ_ONCE(heap->space.regions[i]->tally[what]);
+	return total;
+}
+
+void gc_count_pause(struct gc_heap *heap, u64 ns)
+{
+	atomic64_inc(&heap->counters.pauses);
+	atomic64_add(ns, &heap->counters.pause_total_ns);
+	gc_raise_peak(&heap->counters.pause_max_ns, ns);
+}
+
+static u64 region_bytes(u32 regions)
+{
+	return (u64)regions << GCHEAP_REGION_SHIFT;
+}
+
+void gc_log(struct gc_heap *heap, const struct gc_lap *lap, const char *name, u8 phase, u16 flags)
+{
+	struct gc_cycle *cycle = heap->schedule.cycle;
+	struct gc_log *log = &heap->log;
+	struct gcheap_event event = {
+		.sequence = log->next,
+		.start_ns = lap->start_ns,
+		.duration_ns = ktime_get_ns() - lap->start_ns,
+		.used_before = lap->used,
+		.used_after = atomic64_read(&heap->counters.used),
+		.committed = region_bytes(READ_ONCE(heap->space.committed)),
+		.bytes_moved = atomic64_read(&heap->counters.moved),
+		.cycle = cycle->number,
+		.phase = phase,
+		.flags = flags | (cycle->young ? GCHEAP_EVENT_YOUNG : 0),
+	};
+	bool in_pause = flags & (GCHEAP_EVENT_PAUSE | GCHEAP_EVENT_PART);
+
+	/* Adding up the regions, and waking readers, is not worth a thread's time. */
+	if (!in_pause) {
+		log->faults = gc_total(heap, GC_FAULTS);
+		log->fault_ns = gc_total(heap, GC_FAULT_NS);
+	}
+	event.faults = log->faults;
+	event.fault_ns = log->fault_ns;
+	strscpy(event.name, name, sizeof(event.name));
+	scoped_guard(spinlock, &log->lock) {
+		log->events[event.sequence % GC_NR_EVENTS] = event;
+		WRITE_ONCE(log->next, event.sequence + 1);
+	}
+	plat_trace_phase(heap->platform, &event);
+	if (in_pause || flags & GCHEAP_EVENT_CYCLE)
+		return;
+	if (atomic_read(&log->readers))
+		gc_wake_waiters(heap);
+	plat_notify(heap->platform);
+}
+
+static bool next_event(struct gc_log *log, u64 sequence, struct gcheap_event *event)
+{
+	guard(spinlock)(&log->lock);
+	if (sequence >= log->next)
+		return false;
+	if (log->next - sequence > GC_NR_EVENTS)
+		sequence = log->next - GC_NR_EVENTS;
+	*event = log->events[sequence % GC_NR_EVENTS];
+	return true;
+}
+
+static int put_record(struct gcheap_list *list, u32 index, const void *record, size_t size)
+{
+	cond_resched();
+	if (fatal_signal_pending(current))
+		return -EINTR;
+	return copy_to_user(u64_to_user_ptr(list->address + index * size), record, size) ? -EFAULT : 0;
+}
+
+int gc_read_events(struct gc_heap *heap, struct gcheap_list *list)
+{
+	struct gcheap_event event;
+	u32 count = 0;
+	int error = list->flags ? -EINVAL : 0;
+
+	while (!error && count < list->count && next_event(&heap->log, list->next, &event)) {
+		error = put_record(list, count++, &event, sizeof(event));
+		list->next = event.sequence + 1;
+	}
+	list->count = count;
+	return error;
+}
+
+int gc_ready(struct gc_heap *heap, u32 condition, u64 value)
+{
+	bool ready;
+
+	switch (condition) {
+	case GCHEAP_UNTIL_HELD:
+	case GCHEAP_UNTIL_CYCLE:
+		ready = gc_is_served(heap, value) ||
+			(condition == GCHEAP_UNTIL_HELD && READ_ONCE(heap->schedule.held));
+		break;
+	case GCHEAP_UNTIL_FINALIZABLE:
+		ready = READ_ONCE(heap->finalizers.announced);
+		break;
+	case GCHEAP_UNTIL_EVENT:
+		ready = READ_ONCE(heap->log.next) > value;
+		break;
+	default:
+		return -EINVAL;
+	}
+	return ready ? 1 : gc_dead(heap);
+}
+
+bool gc_readable(struct gc_heap *heap)
+{
+	return READ_ONCE(heap->finalizers.announced) ||
+	       atomic64_read(&heap->counters.cycles) != READ_ONCE(heap->log.acknowledged);
+}
+
+void gc_read_stats(struct gc_heap *heap, struct gcheap_stats *stats)
+{
+	struct gc_counters *counters = &heap->counters;
+	struct gc_colours colours = gc_colours(heap);
+
+	*stats = (struct gcheap_stats){
+		.cycles = atomic64_read(&counters->cycles),
+		.used = atomic64_read(&counters->used),
+		.max = heap->config.max,
+		.committed = region_bytes(READ_ONCE(heap->space.committed)),
+		.peak_committed = region_bytes(READ_ONCE(heap->space.peak_committed)),
+		.young_cycles = atomic64_read(&counters->young_cycles),
+		.pauses = atomic64_read(&counters->pauses),
+		.pause_total_ns = atomic64_read(&counters->pause_total_ns),
+		.pause_max_ns = atomic64_read(&counters->pause_max_ns),
+		.stalls = atomic64_read(&counters->stalls),
+		.stall_max_ns = atomic64_read(&counters->stall_max_ns),
+		.faults = gc_total(heap, GC_FAULTS),
+		.heal_faults = gc_total(heap, GC_HEAL_FAULTS),
+		.write_faults = gc_total(heap, GC_WRITE_FAULTS),
+		.fault_ns = gc_total(heap, GC_FAULT_NS),
+		.snapshots = gc_total(heap, GC_SNAPSHOTS),
+		.bytes_moved = atomic64_read(&counters->moved),
+		.bytes_allocated = atomic64_read(&counters->allocated),
+		.flips = colours.epoch,
+		.capacity = READ_ONCE(heap->pacer.capacity),
+		.live = READ_ONCE(heap->pacer.live),
+		.metadata = atomic64_read(&counters->metadata),
+		.threads = READ_ONCE(heap->threads.count),
+		.pages_healed = gc_total(heap, GC_PAGES_HEALED),
+		.pages_greyed = gc_total(heap, GC_PAGES_GREYED),
+		.pages_rescanned = atomic64_read(&counters->rescanned),
+		.mark_overflows = atomic64_read(&counters->overflows),
+		.bytes_promoted = atomic64_read(&counters->promoted),
+		.mixed_cycles = atomic64_read(&counters->mixed_cycles),
+		.evacuation_failures = atomic64_read(&counters->evacuation_failures),
+		.backoffs = atomic64_read(&counters->backoffs),
+		.work_ns = atomic64_read(&counters->work_ns),
+		.collector = heap->config.collector,
+		.phase = READ_ONCE(heap->schedule.phase),
+		.good_view = colours.view,
+		.next_event = READ_ONCE(heap->log.next),
+	};
+}
+
+static struct gcheap_region_info describe_region(struct gc_region *region)
+{
+	struct gcheap_region_info info = { .index = region->index };
+	struct gc_block *block;
+
+	gc_for_each_block(block, region) {
+		if (READ_ONCE(block->state) == GC_FREE)
+			continue;
+		info.used += READ_ONCE(block->size) ? gc_live_bytes(block) : GCHEAP_BLOCK_SIZE;
+		info.blocks[READ_ONCE(block->role)]++;
+		info.pointer_free_blocks += !READ_ONCE(block->scan);
+		info.pinned_blocks += READ_ONCE(block->pins) != 0;
+		info.max_age = max_t(u8, info.max_age, READ_ONCE(block->age));
+	}
+	return info;
+}
+
+int gc_list_regions(struct gc_heap *heap, struct gcheap_list *list)
+{
+	int error = list->flags ? -EINVAL : 0;
+	u32 count = 0;
+
+	for (; !error && count < list->count && list->next < gc_nr_regions(heap); list->next++) {
+		struct gc_region *region = gc_region_numbered(heap, list->next);
+		struct gcheap_region_info info;
+
+		if (!READ_ONCE(region->frames))
+			continue;
+		info = describe_region(region);
+		error = put_record(list, count++, &info, sizeof(info));
+	}
+	list->count = count;
+	return error;
+}
+
+struct totals {
+	u64 objects;
+	u64 bytes;
+};
+
+static void count_types(struct gc_heap *heap, u32 first, u32 count, struct totals *totals)
+{
+	struct gc_region *region;
+	struct gc_block *block;
+
+	gc_for_each_region(region, heap) {
+		gc_for_each_block(block, region) {
+			u32 index;
+
+			/* Pairs with the release in gc_init_block(). */
+			if (smp_load_acquire(&block->birth[GC_MARKING]) == GC_NEVER)
+				continue;
+			index = READ_ONCE(block->class)->type->id - first;
+			if (index < count) {
+				totals[index].objects += READ_ONCE(block->live);
+				totals[index].bytes += gc_live_bytes(block);
+			}
+		}
+	}
+}
+
+int gc_take_census(struct gc_heap *heap, struct gcheap_list *list)
+{
+	u32 first = clamp_t(u64, list->next, 1, GCHEAP_MAX_TYPES), count = 0;
+	struct totals *totals;
+	int error = 0;
+
+	if (list->flags)
+		return -EINVAL;
+	while (count < min(list->count, CENSUS_BATCH) && gc_type(heap, first + count))
+		count++;
+	list->count = count;
+	list->next = first + count;
+	if (!count)
+		return 0;
+	totals = gc_alloc(heap, count * sizeof(*totals));
+	if (!totals)
+		return -ENOMEM;
+	count_types(heap, first, count, totals);
+	for (u32 i = 0; i < count && !error; i++) {
+		struct gcheap_census record = { {}, totals[i].objects, totals[i].bytes, first + i };
+
+		memcpy(record.name, gc_type(heap, first + i)->name, sizeof(record.name));
+		error = put_record(list, i, &record, sizeof(record));
+	}
+	gc_free(heap, totals, count * sizeof(*totals));
+	return error;
+}

@@ -1,0 +1,298 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/*
+ * Pacing: how large the heap may grow, when a cycle has to start, and whether a young one will do.
+ *
+ * The capacity follows the live data. A cycle starts when the room left within it is what the last
+ * cycle of its kind used up, with a margin: the allocation rate times the cycle's time.
+ */
+#include "control.h"
+#include "memory.h"
+
+#define MIB (1ULL << 20)
+#define DEFAULT_MIN (32 * MIB)
+#define DEFAULT_GROWTH 150U
+#define MAX_GROWTH 10000U
+#define MIN_EXTERNAL (32 * MIB)
+#define IDLE_TICKS 2U
+#define MAX_IDLE_TICKS 256U
+#define RELEASE_AFTER_NS (3 * NSEC_PER_SEC)
+#define FIRST_PENALTY 4U
+#define MAX_PENALTY 64U
+
+static u64 allocated(struct gc_heap *heap)
+{
+	return atomic64_read(&heap->counters.allocated);
+}
+
+static u64 claimed_bytes(struct gc_heap *heap)
+{
+	return READ_ONCE(heap->space.claimed) << GCHEAP_BLOCK_SHIFT;
+}
+
+/* The most that the program can have. */
+static u64 hard_limit(struct gc_heap *heap)
+{
+	u64 ceiling = READ_ONCE(heap->pacer.ceiling);
+
+	return min_not_zero(heap->config.max - (gc_reserve(heap) << GCHEAP_BLOCK_SHIFT),
+			    ceiling - ceiling / 16);
+}
+
+static void set_capacity(struct gc_heap *heap, u64 live)
+{
+	u64 growth = READ_ONCE(heap->pacer.growth) ?: DEFAULT_GROWTH;
+	u64 wanted = max3(live + live / 100 * growth, claimed_bytes(heap) * 9 / 8,
+			  READ_ONCE(heap->pacer.min) ?: DEFAULT_MIN);
+
+	WRITE_ONCE(heap->pacer.live, live);
+	WRITE_ONCE(heap->pacer.capacity, min(wanted, hard_limit(heap)));
+}
+
+static u64 room_within(struct gc_heap *heap, u64 limit)
+{
+	/* Holes count for less, since they serve only their own size class. */
+	return limit - min(limit, claimed_bytes(heap)) + READ_ONCE(heap->space.holes) / 2;
+}
+
+u64 gc_room(struct gc_heap *heap)
+{
+	return room_within(heap, min(READ_ONCE(heap->pacer.capacity), hard_limit(heap)));
+}
+
+/* While a cycle runs, growing a little past the capacity is better than holding the program up. */
+static u64 runway(struct gc_heap *heap)
+{
+	u64 capacity = READ_ONCE(heap->pacer.capacity);
+	u64 excess = capacity / (gc_has_flag(heap, GCHEAP_CONSERVATIVE) ? 8 : 2);
+
+	return room_within(heap, min(capacity + excess, hard_limit(heap)));
+}
+
+void gc_pace_init(struct gc_heap *heap)
+{
+	struct gc_pacer *pacer = &heap->pacer;
+
+	set_capacity(heap, atomic64_read(&heap->counters.used));
+	pacer->trigger = gc_room(heap) / 3;
+	pacer->tick_ns = ktime_get_ns();
+	pacer->young_penalty = FIRST_PENALTY;
+}
+
+int gc_resize(struct gc_heap *heap, struct gcheap_sizing *sizing)
+{
+	u64 max = sizing->max ?: heap->config.max;
+
+	if (sizing->reserved || max > heap->config.max || sizing->min > heap->config.max ||
+	    sizing->headroom > MAX_GROWTH)
+		return -EINVAL;
+	gc_set_limit(heap, max);
+	WRITE_ONCE(heap->pacer.min, sizing->min);
+	WRITE_ONCE(heap->pacer.growth, sizing->headroom);
+	set_capacity(heap, READ_ONCE(heap->pacer.live));
+	WRITE_ONCE(heap->pacer.trigger, gc_room(heap) / 4);
+	return 0;
+}
+
+static bool external_is_due(struct gc_heap *heap)
+{
+	struct gc_pacer *pacer = &heap->pacer;
+	s64 base = READ_ONCE(pacer->external_at_full);
+
+	return atomic64_read(&pacer->external) - base >
+	       (s64)max3(MIN_EXTERNAL, READ_ONCE(pacer->live), (u64)base / 2);
+}
+
+bool gc_is_due(struct gc_heap *heap)
+{
+	return gc_room(heap) <= READ_ONCE(heap->pacer.trigger) ||
+	       claimed_bytes(heap) >= READ_ONCE(heap->pacer.capacity) + GCHEAP_REGION_SIZE;
+}
+
+/* Rule "young is strong": only a full cycle clears references and queues objects. */
+bool gc_full_is_due(struct gc_heap *heap)
+{
+	struct gc_pacer *pacer = &heap->pacer;
+	u64 heapfuls = READ_ONCE(pacer->has_weak) ? 2 : 64;
+
+	return allocated(heap) - pacer->allocated_at_full > heapfuls * pacer->capacity;
+}
+
+int gc_account(struct gc_heap *heap, struct gcheap_word *word)
+{
+	struct gc_pacer *pacer = &heap->pacer;
+	s64 bytes = clamp_t(s64, word->value, -(s64)GCHEAP_MAX_HEAP, GCHEAP_MAX_HEAP);
+	s64 external = atomic64_add_return(bytes, &pacer->external);
+
+	if (external < READ_ONCE(pacer->external_at_full))
+		WRITE_ONCE(pacer->external_at_full, external);
+	if (external_is_due(heap)) {
+		WRITE_ONCE(pacer->external_at_full, external);
+		gc_request(heap, GC_WANT_CONCURRENT);
+		gc_wake_workers(heap);
+	}
+	return 0;
+}
+
+bool gc_young_may_follow(struct gc_heap *heap)
+{
+	struct gc_pacer *pacer = &heap->pacer;
+	u64 pages = pacer->live / GC_PAGE_SIZE, written;
+
+	if (heap->config.young != GCHEAP_YOUNG_AUTO)
+		return heap->config.young == GCHEAP_YOUNG_ON;
+	if (gc_has_flag(heap, GCHEAP_CONSERVATIVE | GCHEAP_STRESS))
+		return false;
+	/* If so much was written in one marking, the whole heap will be before the next. */
+	written = gc_total(heap, GC_WRITE_FAULTS) - pacer->write_faults_at_start;
+	if (written > pages / 32 + 256)
+		pacer->young_cooldown = max(pacer->young_cooldown, 1U);
+	return !pacer->young_cooldown;
+}
+
+static bool old_has_grown(struct gc_heap *heap)
+{
+	struct gc_pacer *pacer = &heap->pacer;
+
+	return pacer->used_at_end > pacer->live + (pacer->capacity - min(pacer->capacity, pacer->live)) / 2;
+}
+
+bool gc_young_will_do(struct gc_heap *heap, u32 wanted)
+{
+	struct gc_pacer *pacer = &heap->pacer;
+
+	if (wanted & ~(GC_WANT_YOUNG | GC_WANT_DUE) || !pacer->young_ready ||
+	    heap->config.young == GCHEAP_YOUNG_OFF)
+		return false;
+	if (wanted & GC_WANT_YOUNG)
+		return true;
+	return heap->watching && !pacer->young_cooldown && !old_has_grown(heap) &&
+	       !gc_full_is_due(heap);
+}
+
+bool gc_is_behind(struct gc_heap *heap)
+{
+	struct gc_pacer *pacer = &heap->pacer;
+	u64 expected = READ_ONCE(pacer->expected), left = expected;
+	u8 phase = READ_ONCE(heap->schedule.phase);
+
+	if (!READ_ONCE(heap->schedule.cycle) || READ_ONCE(heap->schedule.held) ||
+	    READ_ONCE(heap->client.request) || gc_stop_state(heap) == GC_STOP_BACKED_OFF ||
+	    phase > GCHEAP_PHASE_SWEEP)
+		return false;
+	if (phase > GCHEAP_PHASE_MARK_END)
+		left = 0;
+	else if (phase > GCHEAP_PHASE_MARK_START)
+		left -= min_t(u64, left, atomic64_read(&heap->traces[GC_MARKING].scanned));
+	/* Half of the runway is for the marking that is left, and a little for what follows it. */
+	return runway(heap) * 32 < READ_ONCE(pacer->runway) * (1 + 15 * left / (expected + 1));
+}
+
+void gc_pace_start(struct gc_heap *heap)
+{
+	struct gc_pacer *pacer = &heap->pacer;
+	bool young = heap->schedule.cycle->young;
+
+	if (gc_wanted(heap, GC_WANT_FULL | GC_WANT_LAST_RESORT))
+		WRITE_ONCE(pacer->ceiling, 0);
+	WRITE_ONCE(pacer->runway, runway(heap));
+	WRITE_ONCE(pacer->expected,
+		   pacer->expected_work[young] ?: atomic64_read(&heap->counters.used) / 128);
+	WRITE_ONCE(heap->space.starved, false);
+	pacer->allocated_at_start = allocated(heap);
+	pacer->snapshots_at_start = gc_total(heap, GC_SNAPSHOTS);
+	pacer->write_faults_at_start = gc_total(heap, GC_WRITE_FAULTS);
+	atomic64_set(&pacer->helped_ns, 0);
+}
+
+void gc_pace_swept(struct gc_heap *heap)
+{
+	struct gc_pacer *pacer = &heap->pacer;
+	u64 used = atomic64_read(&heap->counters.used);
+	u64 new = heap->collector->has_eden ? heap->eden.allocated << GCHEAP_BLOCK_SHIFT :
+					      allocated(heap) - pacer->allocated_at_start;
+
+	pacer->young_ready = true;
+	pacer->expected_work[heap->marking.young] = atomic64_read(&heap->traces[GC_MARKING].scanned);
+	if (heap->marking.young)
+		return;
+	/* What was allocated during the cycle has not been judged, and is mostly garbage. */
+	set_capacity(heap, gc_has_flag(heap, GCHEAP_REGREY) ? used : used - min(used, new));
+	pacer->allocated_at_full = allocated(heap);
+	WRITE_ONCE(pacer->external_at_full, atomic64_read(&pacer->external));
+}
+
+/* What the cycle would have used up, had nothing held the program back. */
+static u64 demand(struct gc_heap *heap)
+{
+	struct gc_pacer *pacer = &heap->pacer;
+	u64 us = (ktime_get_ns() - heap->schedule.cycle->whole.start_ns) / NSEC_PER_USEC + 1;
+	u64 helped = min_t(u64, atomic64_read(&pacer->helped_ns) / NSEC_PER_USEC, us * 3 / 4);
+	u64 bytes = allocated(heap) - pacer->allocated_at_start;
+
+	return bytes * (16 * us / (us - helped)) / 16 +
+	       (gc_total(heap, GC_SNAPSHOTS) - pacer->snapshots_at_start) * GC_PAGE_SIZE;
+}
+
+/* Compares what a MiB of garbage costs in the two kinds of cycle, with the faults before each. */
+static void judge_young(struct gc_heap *heap, bool young)
+{
+	struct gc_pacer *pacer = &heap->pacer;
+	u64 spent = atomic64_read(&heap->counters.work_ns) + 2 * gc_total(heap, GC_FAULT_NS);
+	u64 used = atomic64_read(&heap->counters.used);
+	u64 grown = pacer->used_at_end + allocated(heap) - pacer->allocated_at_end;
+	u64 cost = (spent - pacer->cost_at_end) / ((grown - min(grown, used)) / MIB + 1);
+
+	pacer->cost_at_end = spent;
+	pacer->used_at_end = used;
+	pacer->allocated_at_end = allocated(heap);
+	if (!gc_wanted(heap, GC_WANT_DUE) || heap->config.young != GCHEAP_YOUNG_AUTO)
+		return;
+	if (!young) {
+		pacer->full_cost = cost;
+		pacer->young_cooldown -= pacer->young_cooldown && !heap->watching;
+	} else if (cost > pacer->full_cost && pacer->full_cost) {
+		pacer->young_cooldown = pacer->young_penalty;
+		pacer->young_penalty = min(2 * pacer->young_penalty, MAX_PENALTY);
+	} else {
+		pacer->young_penalty = max(pacer->young_penalty - 1, FIRST_PENALTY);
+	}
+}
+
+void gc_pace_end(struct gc_heap *heap)
+{
+	struct gc_pacer *pacer = &heap->pacer;
+	bool young = heap->schedule.cycle->young;
+	u64 *headroom = &pacer->headroom[young], room = gc_room(heap), next;
+
+	if (gc_wanted(heap, GC_WANT_LAST_RESORT))
+		WRITE_ONCE(pacer->last_resort_free, gc_free_blocks(heap));
+	if (gc_wanted(heap, GC_WANT_DUE))
+		*headroom = max(demand(heap) * 5 / 4, *headroom * 3 / 4);
+	judge_young(heap, young);
+	next = pacer->headroom[gc_young_will_do(heap, GC_WANT_DUE)] ?: room / 3;
+	/* However fast the program is, a cycle has to find some garbage to be worth starting. */
+	WRITE_ONCE(pacer->trigger, clamp(next + MIB, room / 16, room * 3 / 4));
+}
+
+void gc_pace_tick(struct gc_heap *heap)
+{
+	struct gc_pacer *pacer = &heap->pacer;
+	u64 now = ktime_get_ns(), last = READ_ONCE(pacer->tick_ns), bytes = allocated(heap);
+	u32 ticks;
+
+	if (now - last < NSEC_PER_SEC * 9 / 10 || cmpxchg(&pacer->tick_ns, last, now) != last)
+		return;
+	gc_release_idle(heap, now - min_t(u64, now, RELEASE_AFTER_NS));
+	/* A trickle of allocation would take minutes to start a cycle, so it counts as idle. */
+	ticks = bytes - READ_ONCE(pacer->allocated_at_tick) > READ_ONCE(pacer->capacity) / 256 ?
+			0 :
+			READ_ONCE(pacer->idle_ticks) + 1;
+	WRITE_ONCE(pacer->allocated_at_tick, bytes);
+	WRITE_ONCE(pacer->idle_ticks, ticks);
+	if (ticks < IDLE_TICKS || (ticks & (ticks - 1) && ticks % MAX_IDLE_TICKS))
+		return;
+	if ((u64)READ_ONCE(heap->space.busy) << GCHEAP_REGION_SHIFT >
+		    max(READ_ONCE(pacer->min), DEFAULT_MIN) &&
+	    !gc_is_collecting(heap) && !READ_ONCE(heap->schedule.hold))
+		gc_request(heap, GC_WANT_FULL);
+}

@@ -1,0 +1,259 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/*
+ * Roots: the slots that the program has registered, which lie in its own memory and may be garbage.
+ */
+#include <linux/sched/signal.h>
+
+#include "control.h"
+#include "tracing.h"
+
+int gc_add_roots(struct gc_heap *heap, struct gcheap_roots *set)
+{
+	struct gc_roots *roots = &heap->roots;
+
+	if (!set->slots || set->slots % 8)
+		return -EINVAL;
+	guard(mutex)(&roots->lock);
+	if (set->count > GCHEAP_MAX_ROOTS - roots->slots ||
+	    roots->globals.count / 2 == GCHEAP_MAX_ROOT_SETS)
+		return -E2BIG;
+	if (!gc_vector_append(heap, &roots->globals, (u64[]){ set->slots, set->count }, 2))
+		return -ENOMEM;
+	roots->slots += set->count;
+	return 0;
+}
+
+int gc_remove_roots(struct gc_heap *heap, struct gcheap_word *word)
+{
+	struct gc_vector *globals = &heap->roots.globals;
+
+	guard(mutex)(&heap->roots.lock);
+	for (size_t i = globals->count; i; i -= 2) {
+		if (globals->items[i - 2] != word->value)
+			continue;
+		heap->roots.slots -= globals->items[i - 1];
+		globals->items[i - 1] = globals->items[--globals->count];
+		globals->items[i - 2] = globals->items[--globals->count];
+		return 0;
+	}
+	return -ENOENT;
+}
+
+static int breathe(struct gc_heap *heap)
+{
+	cond_resched();
+	return fatal_signal_pending(current) || gc_dead(heap) ? -EINTR : 0;
+}
+
+static int visit_slot(struct gc_visitor *visitor, u64 address)
+{
+	u64 __user *slot = u64_to_user_ptr(address);
+	u64 word, healed;
+
+	if (get_user(word, slot))
+		return -EFAULT;
+	if (!gc_is_reference(&visitor->colours, word))
+		return 0;
+	healed = visitor->visit(visitor, word);
+	return healed == word ? 0 : put_user(healed, slot);
+}
+
+int gc_visit_slots(struct gc_visitor *visitor, u64 address, u64 count, u64 stride)
+{
+	int error = 0;
+
+	for (u64 i = 0; i < count && !error; i++) {
+		error = visit_slot(visitor, address + i * stride);
+		if (i % 1024 == 1023)
+			error = error ?: breathe(visitor->colours.heap);
+	}
+	return error;
+}
+
+static int spend(u64 *allowance, u64 count)
+{
+	if (count > *allowance)
+		return -E2BIG;
+	*allowance -= count;
+	return 0;
+}
+
+static int visit_range(struct gc_visitor *visitor, u64 __user *pointer, u64 *allowance)
+{
+	struct gcheap_range range;
+	u64 address;
+
+	if (get_user(address, pointer) ||
+	    copy_from_user(&range, u64_to_user_ptr(address), sizeof(range)))
+		return -EFAULT;
+	return spend(allowance, range.count) ?:
+		       gc_visit_slots(visitor, range.base, range.count, range.stride);
+}
+
+static int visit_frame(struct gc_visitor *visitor, u64 __user *slots, u64 count, u64 *allowance)
+{
+	u64 address;
+	int error;
+
+	if (count == GCHEAP_FRAME_RANGE)
+		return visit_range(visitor, slots, allowance);
+	error = spend(allowance, count);
+	for (u64 i = 0; i < count && !error; i++) {
+		error = get_user(address, slots + i) ?: visit_slot(visitor, address);
+		if (i % 1024 == 1023)
+			error = error ?: breathe(visitor->colours.heap);
+	}
+	return error;
+}
+
+static int visit_frames(struct gc_visitor *visitor, u64 record)
+{
+	struct gcheap_thread __user *thread = u64_to_user_ptr(record);
+	u64 allowance = GCHEAP_MAX_ROOTS, address, landmark = 0, count;
+	int error = get_user(address, &thread->frames);
+
+	for (u64 depth = 1; !error && address; depth++) {
+		struct gcheap_frame __user *frame = u64_to_user_ptr(address);
+
+		/* A list that loops comes back to a landmark that is moved at each power of two. */
+		if (address == landmark)
+			return -ELOOP;
+		if (!(depth & (depth - 1)))
+			landmark = address;
+		if (get_user(count, &frame->count) || get_user(address, &frame->previous))
+			return -EFAULT;
+		error = spend(&allowance, 1) ?:
+			visit_frame(visitor, (u64 __user *)(frame + 1), count, &allowance);
+		if (depth % 16 == 0)
+			error = error ?: breathe(visitor->colours.heap);
+	}
+	return error;
+}
+
+static const char *complaint(int error)
+{
+	if (error == -ELOOP)
+		return "form a loop";
+	return error == -E2BIG ? "are more than the limit" : "are in memory that cannot be reached";
+}
+
+static void visit_thread(struct gc_heap *heap, struct gc_visitor *visitor,
+			 const struct gc_thread *thread)
+{
+	int error = visit_frames(visitor, thread->record);
+	u32 tid = READ_ONCE(thread->tid);
+
+	/* A thread that left without a word has taken its stack, and its roots, with it. */
+	if (error == -EINTR)
+		gc_heap_kill(heap);
+	else if (error && plat_thread_exists(tid))
+		gc_break(heap, "the roots of thread %u %s", tid, complaint(error));
+}
+
+static void visit_globals(struct gc_heap *heap, struct gc_visitor *visitor)
+{
+	const struct gc_vector *globals = &heap->roots.globals;
+
+	for (size_t i = 0; i < globals->count; i += 2) {
+		int error = gc_visit_slots(visitor, globals->items[i], globals->items[i + 1], 8);
+
+		if (error ?: breathe(heap)) {
+			gc_break(heap, "the global roots at %#llx %s",
+				 (unsigned long long)globals->items[i], complaint(error));
+			return;
+		}
+	}
+}
+
+static struct gc_visitor root_visitor(struct gc_heap *heap)
+{
+	return gc_marking_visitor(heap, gc_is_marking(heap) ? gc_marking(heap) : NULL);
+}
+
+static void fix_thread(struct gc_heap *heap, struct gc_visitor *visitor, struct gc_thread *thread)
+{
+	visit_thread(heap, visitor, thread);
+	/* Both pair with the acquires in gc_lags(), after which the thread may run. */
+	smp_store_release(&thread->epoch, visitor->colours.epoch);
+	if (visitor->trace)
+		smp_store_release(&thread->scanned, heap->roots.round); /* likewise */
+}
+
+bool gc_lags(struct gc_heap *heap, const struct gc_thread *thread)
+{
+	/* Pairs with the release in fix_thread(). */
+	if (smp_load_acquire(&thread->epoch) != gc_colours(heap).epoch)
+		return true;
+	if (!gc_is_marking(heap))
+		return false;
+	/* Likewise. */
+	return smp_load_acquire(&thread->scanned) != READ_ONCE(heap->roots.round);
+}
+
+/* Returns false past the end of the table. */
+static bool catch_up(struct gc_heap *heap, u32 index)
+{
+	struct gc_visitor visitor;
+	struct gc_thread *thread;
+
+	guard(mutex)(&heap->roots.lock);
+	if (index >= heap->threads.capacity)
+		return false;
+	thread = &heap->threads.table[index];
+	if (READ_ONCE(thread->state) != GC_DETACHED && gc_lags(heap, thread)) {
+		visitor = root_visitor(heap);
+		fix_thread(heap, &visitor, thread);
+	}
+	return true;
+}
+
+void gc_catch_up(struct gc_heap *heap, u32 index)
+{
+	catch_up(heap, index);
+}
+
+void gc_catch_up_all(struct gc_heap *heap)
+{
+	for (u32 index = 0; !gc_dead(heap) && catch_up(heap, index); index++)
+		cond_resched();
+}
+
+void gc_fix_roots(struct gc_heap *heap)
+{
+	struct gc_visitor visitor = root_visitor(heap);
+	u32 index;
+
+	guard(mutex)(&heap->roots.lock);
+	gc_for_each_thread(index, heap)
+		fix_thread(heap, &visitor, &heap->threads.table[index]);
+	visit_globals(heap, &visitor);
+}
+
+void gc_visit_pins(struct gc_region *region, struct gc_visitor *visitor)
+{
+	struct gc_block *block;
+
+	guard(mutex)(&region->lock);
+	gc_for_each_block(block, region) {
+		for (u32 slot = 0; block->pins && slot < block->count; slot++)
+			if (block->pin_counts[slot])
+				visitor->visit(visitor,
+					       visitor->colours.good + gc_slot_offset(block, slot));
+	}
+}
+
+void gc_visit_all_roots(struct gc_heap *heap, struct gc_visitor *visitor)
+{
+	struct gc_region *region;
+
+	scoped_guard(mutex, &heap->roots.lock) {
+		for (u32 index = 0; index < heap->threads.capacity && !breathe(heap); index++)
+			if (READ_ONCE(heap->threads.table[index].state) != GC_DETACHED)
+				visit_thread(heap, visitor, &heap->threads.table[index]);
+		visit_globals(heap, visitor);
+	}
+	gc_visit_finalizers(heap, visitor, true);
+	if (atomic_read(&heap->roots.pins))
+		gc_for_each_region(region, heap)
+			gc_visit_pins(region, visitor);
+}

@@ -1,0 +1,370 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/*
+ * The heap's address space: committing and releasing regions, and finding free blocks in them.
+ *
+ * A region serves one pool, so that pointer-free objects and each role lie apart. Only when no
+ * region is left to be had does a pool take blocks from another's.
+ */
+#include <linux/sched/signal.h>
+
+#include "memory.h"
+
+#define BITMAP_BYTES (2 * GCHEAP_BITMAP_WORDS * sizeof(long) * GC_REGION_BLOCKS)
+
+static size_t sets_bytes(const struct gc_space *space)
+{
+	return GC_NR_SETS * BITS_TO_LONGS(space->span_regions) * sizeof(long);
+}
+
+void gc_set_limit(struct gc_heap *heap, u64 bytes)
+{
+	u64 blocks = (heap->config.max - bytes) >> GCHEAP_BLOCK_SHIFT;
+	u64 for_moving = min(heap->space.max_regions + 2, 16 * GC_REGION_BLOCKS);
+
+	WRITE_ONCE(heap->space.reserve, max(blocks, heap->collector->moves ? for_moving : 0));
+}
+
+int gc_space_init(struct gc_heap *heap)
+{
+	struct gc_space *space = &heap->space;
+
+	space->span_regions = BIT(heap->config.span_shift - GCHEAP_REGION_SHIFT);
+	space->max_regions = heap->config.max >> GCHEAP_REGION_SHIFT;
+	gc_set_limit(heap, heap->config.max);
+	space->regions = gc_alloc(heap, space->span_regions * sizeof(*space->regions));
+	space->sets = gc_alloc(heap, sets_bytes(space));
+	return space->regions && space->sets ? 0 : -ENOMEM;
+}
+
+void gc_space_destroy(struct gc_heap *heap)
+{
+	struct gc_space *space = &heap->space;
+	struct gc_region *region;
+	struct gc_block *block;
+
+	gc_for_each_region(region, heap) {
+		gc_for_each_block(block, region)
+			gc_free(heap, block->pin_counts, block->count * sizeof(u32));
+		if (region->frames)
+			plat_release(heap->platform, region->frames);
+		gc_vector_free(heap, &region->remembered_set);
+		gc_free(heap, region->bitmaps, BITMAP_BYTES);
+		mutex_destroy(&region->lock);
+		gc_free(heap, region, sizeof(*region));
+	}
+	gc_free(heap, space->regions, space->span_regions * sizeof(*space->regions));
+	gc_free(heap, space->sets, sets_bytes(space));
+}
+
+u64 gc_free_blocks(const struct gc_heap *heap)
+{
+	return (u64)heap->space.max_regions * GC_REGION_BLOCKS - READ_ONCE(heap->space.claimed);
+}
+
+static void put_in_set(struct gc_heap *heap, u32 set, const struct gc_region *region, bool member)
+{
+	if (member)
+		__set_bit(region->index, gc_set(heap, set));
+	else
+		__clear_bit(region->index, gc_set(heap, set));
+}
+
+static void file_region(struct gc_heap *heap, const struct gc_region *region)
+{
+	bool unused = region->free == GC_ALL_BLOCKS;
+	bool partial = region->frames && region->free && !unused;
+
+	put_in_set(heap, region->pool, region, partial && !region->vacating);
+	put_in_set(heap, GC_SET_PARTIAL, region, partial);
+	put_in_set(heap, GC_SET_EMPTY, region, unused && region->frames);
+	put_in_set(heap, GC_SET_VACANT, region, unused && !region->frames);
+}
+
+static void set_free(struct gc_heap *heap, struct gc_region *region, u64 free)
+{
+	struct gc_space *space = &heap->space;
+
+	lockdep_assert_held(&space->lock);
+	WRITE_ONCE(space->claimed, space->claimed + hweight64(region->free) - hweight64(free));
+	WRITE_ONCE(space->busy,
+		   space->busy + (region->free == GC_ALL_BLOCKS) - (free == GC_ALL_BLOCKS));
+	if (free == GC_ALL_BLOCKS)
+		region->empty_since = ktime_get_ns();
+	region->free = free;
+	file_region(heap, region);
+}
+
+static void take(struct gc_heap *heap, struct gc_region *region, u8 pool, u64 blocks)
+{
+	if (region->free == GC_ALL_BLOCKS)
+		region->pool = pool;
+	set_free(heap, region, region->free & ~blocks);
+}
+
+void gc_unclaim(struct gc_heap *heap, struct gc_region *region, u64 blocks)
+{
+	region->pristine &= ~blocks;
+	set_free(heap, region, region->free | blocks);
+}
+
+void gc_set_vacating(struct gc_heap *heap, struct gc_region *region, bool vacating)
+{
+	guard(mutex)(&heap->space.lock);
+	region->vacating = vacating;
+	file_region(heap, region);
+}
+
+static struct gc_region *add_region(struct gc_heap *heap)
+{
+	struct gc_space *space = &heap->space;
+	u32 index = space->nr_regions;
+	struct gc_region *region;
+
+	if (index == space->span_regions)
+		return NULL;
+	region = gc_alloc(heap, sizeof(*region));
+	if (!region)
+		return NULL;
+	region->bitmaps = gc_alloc(heap, BITMAP_BYTES);
+	if (!region->bitmaps) {
+		gc_free(heap, region, sizeof(*region));
+		return NULL;
+	}
+	mutex_init(&region->lock);
+	region->index = index;
+	region->free = GC_ALL_BLOCKS;
+	for (u32 i = 0; i < GC_REGION_BLOCKS; i++) {
+		struct gc_block *block = &region->blocks[i];
+
+		block->number = index * GC_REGION_BLOCKS + i;
+		block->head = block->number;
+		block->marks = region->bitmaps + 2 * GCHEAP_BITMAP_WORDS * i;
+		block->birth[GC_MARKING] = GC_NEVER;
+		block->birth[GC_EVACUATION] = GC_NEVER;
+		INIT_LIST_HEAD(&block->link);
+	}
+	file_region(heap, region);
+	/* Pairs with the acquire in gc_block_at(). */
+	smp_store_release(&space->regions[index], region);
+	/* Pairs with the acquire in gc_nr_regions(). */
+	smp_store_release(&space->nr_regions, index + 1);
+	return region;
+}
+
+static bool add_regions(struct gc_heap *heap, u32 count)
+{
+	while (heap->space.nr_regions < count) {
+		if (!add_region(heap))
+			return false;
+		cond_resched();
+	}
+	return true;
+}
+
+static bool commit(struct gc_heap *heap, struct gc_region *region)
+{
+	struct gc_space *space = &heap->space;
+	struct gc_frames *frames;
+	void *memory;
+
+	if (region->frames)
+		return true;
+	if (space->committed == space->max_regions)
+		return false;
+	frames = plat_commit(heap->platform, region->index, &memory);
+	if (!frames) {
+		WRITE_ONCE(heap->pacer.ceiling, (u64)space->committed << GCHEAP_REGION_SHIFT);
+		return false;
+	}
+	for (u32 i = 0; i < GC_REGION_BLOCKS; i++)
+		region->blocks[i].memory = (u64 *)memory + (size_t)i * GC_BLOCK_WORDS;
+	/* Pairs with the acquire in gc_enter(). */
+	smp_store_release(&region->frames, frames);
+	region->pristine = GC_ALL_BLOCKS;
+	region->empty_since = ktime_get_ns();
+	WRITE_ONCE(space->committed, space->committed + 1);
+	WRITE_ONCE(space->peak_committed, max(space->peak_committed, space->committed));
+	file_region(heap, region);
+	return true;
+}
+
+/* Rule "unmapped before freed": the platform takes the frames out of every view first. */
+static bool release_if_idle(struct gc_heap *heap, struct gc_region *region, u64 before_ns)
+{
+	struct gc_space *space = &heap->space;
+	struct gc_block *block;
+
+	guard(mutex)(&region->lock);
+	guard(mutex)(&space->lock);
+	if (!region->frames || region->free != GC_ALL_BLOCKS || region->empty_since > before_ns)
+		return false;
+	plat_release(heap->platform, region->frames);
+	WRITE_ONCE(region->frames, NULL);
+	region->premapped = 0;
+	gc_for_each_block(block, region) {
+		block->mapped = 0;
+		block->writable = 0;
+	}
+	WRITE_ONCE(space->committed, space->committed - 1);
+	file_region(heap, region);
+	return true;
+}
+
+/* Releases empty regions, highest first, until no more than @keep are committed. */
+static void shrink(struct gc_heap *heap, u32 keep, u64 before_ns)
+{
+	for (u32 i = gc_nr_regions(heap); i-- && READ_ONCE(heap->space.committed) > keep;) {
+		release_if_idle(heap, heap->space.regions[i], before_ns);
+		cond_resched();
+	}
+}
+
+void gc_release_idle(struct gc_heap *heap, u64 before_ns)
+{
+	shrink(heap, READ_ONCE(heap->pacer.min) >> GCHEAP_REGION_SHIFT, before_ns);
+}
+
+static struct gc_region *first_of(struct gc_heap *heap, u32 set, u32 from)
+{
+	u32 index = find_next_bit(gc_set(heap, set), heap->space.nr_regions, from);
+
+	return index < heap->space.nr_regions ? heap->space.regions[index] : NULL;
+}
+
+static struct gc_region *unused_region(struct gc_heap *heap)
+{
+	struct gc_region *region;
+
+	if (heap->space.busy >= heap->space.max_regions)
+		return NULL;
+	region = first_of(heap, GC_SET_EMPTY, 0) ?: first_of(heap, GC_SET_VACANT, 0);
+	region = region ?: add_region(heap);
+	return region && commit(heap, region) ? region : NULL;
+}
+
+/* The lowest bit that starts @length set bits in a row, as a mask of them all; 0 for none. */
+static u64 find_run(u64 free, u32 length)
+{
+	for (u32 i = 1; i < length; i++)
+		free &= free >> 1;
+	return free ? GENMASK_ULL(length - 1, 0) << __ffs(free) : 0;
+}
+
+static struct gc_region *region_with_run(struct gc_heap *heap, u32 set, u32 length)
+{
+	struct gc_region *region = first_of(heap, set, 0), *vacating = NULL;
+
+	for (; region; region = first_of(heap, set, region->index + 1)) {
+		if (!find_run(region->free, length))
+			continue;
+		if (!region->vacating)
+			return region;
+		vacating = region;
+	}
+	return vacating;
+}
+
+static struct gc_block *claim_within_region(struct gc_heap *heap, u8 pool, u32 length, u64 spare)
+{
+	struct gc_region *region;
+	u64 run;
+
+	if (gc_free_blocks(heap) < length + spare)
+		return NULL;
+	region = region_with_run(heap, pool, length) ?: unused_region(heap);
+	region = region ?: region_with_run(heap, GC_SET_PARTIAL, length);
+	if (!region)
+		return NULL;
+	run = find_run(region->free, length);
+	take(heap, region, pool, run);
+	return &region->blocks[__ffs(run)];
+}
+
+struct gc_block *gc_claim(struct gc_heap *heap, u8 pool, bool dig)
+{
+	return claim_within_region(heap, pool, 1, dig ? 0 : gc_reserve(heap));
+}
+
+/* The blocks that a run of @length, from the start of a region, has in its @nth one. */
+static u64 part_of_run(u32 length, u32 nth)
+{
+	return GENMASK_ULL(min(length - nth * GC_REGION_BLOCKS, GC_REGION_BLOCKS) - 1, 0);
+}
+
+/* Claims @length blocks in unused regions in a row, committed or not. */
+static struct gc_region *reserve_regions(struct gc_heap *heap, u8 pool, u32 length)
+{
+	u32 count = DIV_ROUND_UP(length, GC_REGION_BLOCKS), first = 0;
+	struct gc_space *space = &heap->space;
+
+	guard(mutex)(&space->lock);
+	if (space->busy + count > space->max_regions ||
+	    gc_free_blocks(heap) < length + gc_reserve(heap))
+		return NULL;
+	for (u32 i = 0; i < space->nr_regions && i < first + count; i++)
+		if (space->regions[i]->free != GC_ALL_BLOCKS)
+			first = i + 1;
+	if (first + count > space->span_regions || !add_regions(heap, first + count))
+		return NULL;
+	for (u32 i = 0; i < count; i++)
+		take(heap, space->regions[first + i], pool, part_of_run(length, i));
+	return space->regions[first];
+}
+
+/* Commits a reserved region, giving up an empty one elsewhere if the heap is at its limit. */
+static bool commit_reserved(struct gc_heap *heap, struct gc_region *region)
+{
+	if (!READ_ONCE(region->frames))
+		shrink(heap, heap->space.max_regions - 1, U64_MAX);
+	guard(mutex)(&heap->space.lock);
+	return commit(heap, region);
+}
+
+struct gc_block *gc_claim_run(struct gc_heap *heap, u8 pool, u32 length)
+{
+	u32 count = DIV_ROUND_UP(length, GC_REGION_BLOCKS), done = 0;
+	struct gc_region **regions = heap->space.regions, *first;
+
+	if (count == 1) {
+		guard(mutex)(&heap->space.lock);
+		return claim_within_region(heap, pool, length, gc_reserve(heap));
+	}
+	first = reserve_regions(heap, pool, length);
+	if (!first)
+		return NULL;
+	while (done < count && !fatal_signal_pending(current) &&
+	       commit_reserved(heap, regions[first->index + done])) {
+		done++;
+		cond_resched();
+	}
+	if (done == count)
+		return first->blocks;
+
+	scoped_guard(mutex, &heap->space.lock)
+		for (u32 i = 0; i < count; i++)
+			gc_unclaim(heap, regions[first->index + i], part_of_run(length, i));
+	/* What was committed on the way may be all that the owner's cgroup had left. */
+	for (u32 i = 0; i < done; i++)
+		release_if_idle(heap, regions[first->index + i], U64_MAX);
+	return NULL;
+}
+
+int gc_add_regions(struct gc_heap *heap, u32 count)
+{
+	guard(mutex)(&heap->space.lock);
+	return add_regions(heap, count) ? 0 : -ENOMEM;
+}
+
+struct gc_region *gc_claim_at(struct gc_heap *heap, u32 index, u8 pool, u64 mask)
+{
+	struct gc_region *region;
+
+	guard(mutex)(&heap->space.lock);
+	if (!add_regions(heap, index + 1))
+		return NULL;
+	region = heap->space.regions[index];
+	if (!commit(heap, region))
+		return NULL;
+	take(heap, region, pool, mask);
+	return region;
+}

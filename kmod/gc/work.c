@@ -1,0 +1,257 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/*
+ * Sharing the collector's work. Workers and waiting threads all do the same thing: take a slice of
+ * the open job, or else drive the cycle on, or else sleep until something changes.
+ */
+#include <linux/sched/signal.h>
+
+#include "control.h"
+
+#define HELPING_THREADS 4U /* that can work at one time, beside the workers */
+#define SLICE_NS (30 * NSEC_PER_USEC)
+#define SPIN_NS (40 * NSEC_PER_USEC)
+#define CHASE_NS (20 * NSEC_PER_MSEC)
+
+static size_t workers_bytes(const struct gc_heap *heap)
+{
+	return (heap->config.workers + HELPING_THREADS) * sizeof(struct gc_worker);
+}
+
+int gc_work_init(struct gc_heap *heap)
+{
+	struct gc_schedule *schedule = &heap->schedule;
+
+	schedule->workers = gc_alloc(heap, workers_bytes(heap));
+	if (!schedule->workers)
+		return -ENOMEM;
+	for (u32 i = 0; i < heap->config.workers + HELPING_THREADS; i++) {
+		schedule->workers[i].heap = heap;
+		list_add(&schedule->workers[i].link, &schedule->idle_workers);
+	}
+	return 0;
+}
+
+void gc_work_destroy(struct gc_heap *heap)
+{
+	gc_free(heap, heap->schedule.workers, workers_bytes(heap));
+}
+
+void gc_changed(struct gc_heap *heap)
+{
+	atomic_inc_return(&heap->schedule.changes);
+}
+
+static void wake(struct gc_heap *heap, wait_queue_head_t *queue)
+{
+	gc_changed(heap);
+	if (wq_has_sleeper(queue))
+		wake_up_all(queue);
+}
+
+void gc_wake_workers(struct gc_heap *heap)
+{
+	wake(heap, &heap->schedule.worker_queue);
+}
+
+void gc_wake_waiters(struct gc_heap *heap)
+{
+	wake(heap, &heap->schedule.waiter_queue);
+}
+
+static bool take_region(struct gc_heap *heap, struct gc_cycle *cycle, u32 *index)
+{
+	int next = atomic_read(&cycle->next_region);
+
+	do {
+		if (next >= gc_nr_regions(heap))
+			return false;
+	} while (!atomic_try_cmpxchg(&cycle->next_region, &next, next + 1));
+	*index = next;
+	return true;
+}
+
+static enum gc_slice run_slice(struct gc_worker *worker, struct gc_cycle *cycle, u64 start)
+{
+	const struct gc_verb *verb = *cycle->verb;
+	struct gc_heap *heap = worker->heap;
+	bool worked = false;
+	u32 index;
+
+	while (verb->region && take_region(heap, cycle, &index)) {
+		verb->region(worker, heap->space.regions[index]);
+		worked = true;
+		if (index + 2 < gc_nr_regions(heap) && ktime_get_ns() - start > SLICE_NS)
+			return GC_PLENTY;
+	}
+	if (!verb->slice)
+		return GC_IDLE;
+	return max_t(int, verb->slice(worker), worked ? GC_BUSY : GC_IDLE);
+}
+
+/*
+ * Called with the heap's lock, which it drops meanwhile. The job is over when the last helper to
+ * leave has found nothing, and nobody else has done anything since it began to look.
+ */
+static enum gc_slice help(struct gc_heap *heap)
+{
+	struct gc_schedule *schedule = &heap->schedule;
+	struct gc_cycle *cycle = schedule->cycle;
+	u64 slices = schedule->slices, start;
+	struct gc_worker *worker;
+	enum gc_slice result;
+
+	worker = list_first_entry_or_null(&schedule->idle_workers, struct gc_worker, link);
+	if (!worker)
+		return GC_IDLE;
+	list_del(&worker->link);
+	schedule->helpers++;
+	mutex_unlock(&heap->lock);
+
+	start = ktime_get_ns();
+	result = run_slice(worker, cycle, start);
+	atomic64_add(ktime_get_ns() - start, &heap->counters.work_ns);
+
+	mutex_lock(&heap->lock);
+	list_add(&worker->link, &schedule->idle_workers);
+	schedule->helpers--;
+	if (schedule->frozen)
+		gc_wake_waiters(heap);
+	if (result != GC_IDLE) {
+		schedule->slices++;
+		return result;
+	}
+	if (slices != schedule->slices)
+		return GC_BUSY;
+	if (schedule->helpers)
+		return GC_IDLE;
+	schedule->sharing = false;
+	cycle->stage = GC_ENDING;
+	return GC_BUSY;
+}
+
+/* Called with the heap's lock, which it drops meanwhile. */
+static enum gc_slice drive(struct gc_heap *heap)
+{
+	struct gc_schedule *schedule = &heap->schedule;
+	bool moved;
+
+	schedule->driving = true;
+	mutex_unlock(&heap->lock);
+	moved = gc_advance(heap);
+	mutex_lock(&heap->lock);
+	schedule->driving = false;
+	if (READ_ONCE(schedule->freezers))
+		gc_wake_waiters(heap);
+	return moved ? GC_BUSY : GC_IDLE;
+}
+
+/* Does one piece of work, if there is any. */
+static bool work(struct gc_heap *heap, enum gc_help how)
+{
+	struct gc_schedule *schedule = &heap->schedule;
+	enum gc_slice result = GC_IDLE;
+
+	mutex_lock(&heap->lock);
+	if (how < GC_HELP_BRIEFLY || schedule->frozen || schedule->driving)
+		result = GC_IDLE;
+	else if (schedule->sharing && !gc_wants_interrupt(heap))
+		result = help(heap);
+	else if (!schedule->helpers && (how >= GC_HELP_FULLY || heap->threads.stop != GC_STOP_NONE))
+		result = drive(heap);
+	mutex_unlock(&heap->lock);
+	if (result == GC_PLENTY) {
+		gc_wake_workers(heap);
+		gc_wake_waiters(heap);
+	}
+	return result != GC_IDLE;
+}
+
+static void sleep(struct gc_heap *heap, wait_queue_head_t *queue, int changes, u64 ns)
+{
+	wait_event_interruptible_hrtimeout(*queue, atomic_read(&heap->schedule.changes) != changes,
+					   ns_to_ktime(ns));
+}
+
+/* Most pauses are over before a sleeper could be woken. */
+static bool spin(struct gc_heap *heap, int changes, u64 now)
+{
+	while (gc_stop_state(heap) != GC_STOP_NONE && ktime_get_ns() - now < SPIN_NS) {
+		if (atomic_read(&heap->schedule.changes) != changes)
+			return true;
+		cpu_relax();
+	}
+	return false;
+}
+
+static int why_not_wait(struct gc_heap *heap, const struct gc_waiter *waiter, u64 now)
+{
+	if (gc_dead(heap))
+		return gc_dead(heap);
+	if (waiter->help == GC_HELP_CLIENT)
+		return fatal_signal_pending(current) ? -EINTR : 0;
+	if (signal_pending(current))
+		return waiter->help ? -ERESTARTNOINTR : -EINTR;
+	if (waiter->help > GC_HELP_NOBODY && READ_ONCE(heap->client.request))
+		return -EAGAIN;
+	return waiter->deadline_ns && now >= waiter->deadline_ns ? -ETIME : 0;
+}
+
+int gc_wait(struct gc_heap *heap, const struct gc_waiter *waiter)
+{
+	u64 chase_ns = ktime_get_ns() + CHASE_NS;
+	int result;
+
+	for (;; cond_resched()) {
+		int changes = atomic_read_acquire(&heap->schedule.changes);
+		u64 now = ktime_get_ns();
+
+		result = waiter->is_over(heap, waiter) ?: why_not_wait(heap, waiter, now);
+		if (result)
+			break;
+		if (waiter->help && (work(heap, waiter->help) || spin(heap, changes, now)))
+			continue;
+		if (waiter->help == GC_HELP_BRIEFLY && gc_stop_state(heap) == GC_STOP_NONE &&
+		    wq_has_sleeper(&heap->schedule.worker_queue) && !READ_ONCE(heap->schedule.held))
+			wake_up_all(&heap->schedule.worker_queue);
+		if (now >= chase_ns) {
+			chase_ns = now + (waiter->help ? CHASE_NS : NSEC_PER_SEC);
+			if (waiter->help && gc_chase_late(heap))
+				return -EINPROGRESS;
+		}
+		sleep(heap, &heap->schedule.waiter_queue, changes,
+		      min_not_zero(chase_ns, waiter->deadline_ns) - now);
+	}
+	/* This thread may have been the only one that was working. */
+	if (waiter->help && gc_is_collecting(heap))
+		gc_wake_workers(heap);
+	return min(result, 0);
+}
+
+int gc_wait_parked(struct gc_heap *heap, u32 number, const struct gc_waiter *waiter)
+{
+	int error = gc_park(heap, number) ?: gc_wait(heap, waiter);
+
+	if (error == -ERESTARTNOINTR || error == -EINPROGRESS)
+		return error;
+	return gc_unpark(heap, number) ?: error;
+}
+
+bool gc_worker(struct gc_heap *heap)
+{
+	u64 deadline = ktime_get_ns() + NSEC_PER_SEC;
+
+	for (;; cond_resched()) {
+		int changes = atomic_read_acquire(&heap->schedule.changes);
+		u64 now = ktime_get_ns();
+
+		if (gc_dead(heap) || signal_pending(current))
+			return !gc_dead(heap);
+		if (now >= deadline)
+			break;
+		if (!work(heap, GC_HELP_FULLY))
+			sleep(heap, &heap->schedule.worker_queue, changes, deadline - now);
+	}
+	gc_chase_late(heap);
+	gc_pace_tick(heap);
+	return true;
+}
