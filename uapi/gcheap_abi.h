@@ -499,7 +499,7 @@ struct gcheap_census {
 #define GCHEAP_RUN _IO(GCHEAP_IOCTL, 0x03)
 
 #define GCHEAP_DEFINE _IOWR(GCHEAP_IOCTL, 0x10, struct gcheap_layout)
-/* value: the record's address. Gives the thread's number. The thread starts blocked. */
+/* value: the record's address; gives the thread's number there. The thread starts blocked. */
 #define GCHEAP_ATTACH _IOWR(GCHEAP_IOCTL, 0x11, struct gcheap_word)
 #define GCHEAP_DETACH _IOW(GCHEAP_IOCTL, 0x12, struct gcheap_word)
 #define GCHEAP_BLOCK _IOW(GCHEAP_IOCTL, 0x13, struct gcheap_word)

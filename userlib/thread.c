@@ -102,7 +102,7 @@ static int enrol(struct gch_mutator *mutator)
 	struct gcheap_word word = { .value = (uintptr_t)&mutator->thread.record };
 
 	if (!gch_space_command(&mutator->heap->space, GCHEAP_ATTACH, &word)) {
-		mutator->number = word.thread;
+		mutator->number = (uint32_t)word.value;
 		return 0;
 	}
 	if (errno == E2BIG)

@@ -368,6 +368,37 @@ const struct gc_verb gc_end_evacuation = {
 };
 const struct gc_verb gc_watch_old = { .region = tidy };
 
+/* With no remembered set for the blocks that move, every page is searched for pointers to them. */
+static enum gc_outcome begin_compacting(struct gc_heap *heap)
+{
+	WRITE_ONCE(heap->plan.epoch, gc_colours(heap).epoch);
+	return GC_NEXT;
+}
+
+static void compact(struct gc_worker *worker, struct gc_region *region)
+{
+	struct gc_block *block;
+
+	gc_for_each_block(block, region) {
+		if (gc_has_slots(block))
+			WRITE_ONCE(block->remembered, GC_ALL_PAGES);
+	}
+	copy(worker, region);
+}
+
+static enum gc_outcome end_plan(struct gc_heap *heap)
+{
+	gc_plan_end(heap);
+	return GC_NEXT;
+}
+
+const struct gc_verb gc_compact = {
+	.begin = begin_compacting,
+	.region = compact,
+	.end = forward_roots,
+};
+const struct gc_verb gc_end_compaction = { .begin = end_plan };
+
 static enum gc_outcome empty_eden(struct gc_heap *heap)
 {
 	struct gc_block *block, *next;

@@ -142,6 +142,7 @@ extern const struct gc_verb gc_select, gc_relocate, gc_free_sources, gc_drop_for
 /* Evacuation. All but the last two are paused. */
 extern const struct gc_verb gc_evacuate_roots, gc_update_remembered, gc_scan_remembered;
 extern const struct gc_verb gc_trace_survivors, gc_copy_survivors, gc_end_evacuation;
+extern const struct gc_verb gc_compact, gc_end_compaction; /* carry out gc_select's plan */
 extern const struct gc_verb gc_tenure_all, gc_watch_old, gc_root_survivors;
 extern const struct gc_verb gc_scan_survivors, gc_rebuild_remembered;
 

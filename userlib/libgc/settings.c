@@ -7,14 +7,6 @@
 #include "quantity.h"
 #include "libgc.h"
 
-#ifndef GCHEAP_RESIZE
-struct gcheap_sizing {
-	__u64 min, max;
-	__u32 headroom, reserved;
-};
-#define GCHEAP_RESIZE _IOW(GCHEAP_IOCTL, 0x27, struct gcheap_sizing)
-#endif
-
 GC_word GC_free_space_divisor = 3;
 int GC_parallel;
 

@@ -28,10 +28,9 @@ extern const struct gc_collector gc_zgc, gc_shenandoah, gc_g1, gc_generational, 
 		&gc_end_marking),                                                               \
 		GC_STEP(GC_PART, REFERENCES, "Reference Processing", GC_PROCESS_REFERENCES,     \
 			&gc_verify),                                                            \
-		GC_STEP(GC_PART, SWEEP, "Prepare Compaction", &gc_sweep, &gc_select,            \
-			&gc_aim_at_next),                                                       \
-		GC_STEP_IF(gc_has_plan, GC_PART, RELOCATE, "Compact Heap", &gc_flip,            \
-			   &gc_tear_down, &gc_heal, &gc_free_sources, &gc_drop_forwarding),     \
+		GC_STEP(GC_PART, SWEEP, "Prepare Compaction", &gc_sweep, &gc_select),           \
+		GC_STEP_IF(gc_has_plan, GC_PART, RELOCATE, "Compact Heap", &gc_compact,         \
+			   &gc_free_sources, &gc_end_compaction, &gc_verify),                   \
 		GC_STEP(GC_PART, RESET, "Reset Remembered Sets", &gc_watch_old)
 
 #endif
