@@ -64,10 +64,11 @@ INSTALL_TARGETS :=
 LIBRARY_FRAGMENTS := $(wildcard userlib/build.mk userlib/*/build.mk)
 include $(LIBRARY_FRAGMENTS)
 include $(filter-out $(LIBRARY_FRAGMENTS),$(wildcard tools/*/build.mk */build.mk))
+include $(wildcard selftests/*/build.mk)
 
 # The directories left out are builds of their own.
--include $(shell find $(filter-out $(addprefix $(O)/,asan tsan lint module),$(wildcard $(O)/*)) \
-	/dev/null -name '*.d')
+OTHER_BUILDS := $(addprefix $(O)/,asan tsan fuzz coverage lint module)
+-include $(shell find $(filter-out $(OTHER_BUILDS),$(wildcard $(O)/*)) /dev/null -name '*.d')
 
 .PHONY: all programs tests install setup check lint clean
 
