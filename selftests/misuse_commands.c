@@ -24,7 +24,8 @@ static const unsigned int other_word_commands[] = {
 };
 static const unsigned int list_commands[] = { GCHEAP_EVENTS, GCHEAP_REGIONS, GCHEAP_CENSUS };
 static const unsigned int structure_commands[] = { GCHEAP_DEFINE, GCHEAP_REFILL, GCHEAP_ADD_ROOTS,
-						   GCHEAP_TRACE,  GCHEAP_WAIT,	 GCHEAP_STATS };
+						   GCHEAP_RESIZE, GCHEAP_TRACE,	 GCHEAP_WAIT,
+						   GCHEAP_STATS };
 static const __u64 bad_addresses[] = { 0, LOW_ADDRESS, NON_CANONICAL_ADDRESS, KERNEL_ADDRESS, -8 };
 
 #define FOR_EACH(item, array) \

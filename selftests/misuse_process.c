@@ -34,7 +34,8 @@ static void check_that_owner_commands_fail(int fd)
 		GCHEAP_FINALIZE,    GCHEAP_NEXT_FINALIZED, GCHEAP_ACCOUNT,
 		GCHEAP_HOLD,	    GCHEAP_FREEZE,	   GCHEAP_THAW,
 		GCHEAP_TRACE,	    GCHEAP_RESET_PEAKS,	   GCHEAP_NOTICE,
-		GCHEAP_ACKNOWLEDGE, GCHEAP_ROLE,	   GCHEAP_RUN,
+		GCHEAP_ACKNOWLEDGE, GCHEAP_ROLE,	   GCHEAP_RESIZE,
+		GCHEAP_RUN,
 	};
 	struct gcheap_word parent = { .value = fd };
 	int copy = open(GCHEAP_DEVICE, O_RDWR);

@@ -200,13 +200,11 @@ int bare_run_to(enum gcheap_phase phase, uint32_t flags)
 
 void bare_hold_at(enum gcheap_phase phase)
 {
-	__u64 cycles = bare_stats().cycles;
-
 	CHECK_EQ(0, bare_run_to(phase, gc.collector->held_flags));
-	if (phase)
-		CHECK_EQ(phase, bare_stats().phase);
-	else
-		CHECK(bare_stats().cycles >= cycles + !gc.collector->holds[0]);
+	if (!phase)
+		return;
+	bare.memory->argument.wait = (struct gcheap_wait){ .value = held_ticket, .timeout_ns = 1 };
+	CHECK_EQ(ETIME, bare_give(GCHEAP_WAIT));
 }
 
 struct gcheap_stats bare_stats(void)

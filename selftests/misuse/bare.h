@@ -28,6 +28,7 @@ union bare_argument {
 	struct gcheap_layout layout;
 	struct gcheap_refill refill;
 	struct gcheap_roots roots;
+	struct gcheap_sizing sizing;
 	struct gcheap_wait wait;
 	struct gcheap_trace trace;
 	struct gcheap_list list;

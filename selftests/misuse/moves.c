@@ -293,6 +293,16 @@ static void take_finalized(void)
 		__atomic_store_n(draw_root(), bare.memory->argument.word.value, __ATOMIC_RELAXED);
 }
 
+static void resize(void)
+{
+	struct gcheap_sizing *sizing = &blank_argument()->sizing;
+
+	sizing->min = draw(8) * MIB;
+	sizing->max = draw(8) * MIB;
+	sizing->headroom = draw(256);
+	monkey_give(GCHEAP_RESIZE);
+}
+
 static void poll_once(void)
 {
 	give_word(GCHEAP_POLL, 0, threads[draw(BARE_THREADS)], 0);
@@ -359,26 +369,13 @@ void monkey_step(void)
 		void (*make)(void);
 		uint32_t weight;
 	} moves[] = {
-		{ allocate, 60 },
-		{ allocate_much, 8 },
-		{ scribble_on_heap, 40 },
-		{ set_root, 16 },
-		{ collect_whole, 14 },
-		{ play_in_phase, 18 },
-		{ start_cycle, 4 },
-		{ poll_once, 6 },
-		{ define, 8 },
-		{ change_thread, 10 },
-		{ renew_roots, 2 },
-		{ pin, 14 },
-		{ ask_about_object, 20 },
-		{ take_finalized, 6 },
-		{ read_list, 4 },
-		{ trace_at_random, 4 },
-		{ give_anything, 12 },
-		{ clone_heap, 2 },
-		{ fail_allocation, 4 },
-		{ scribble_on_shared_memory, 4 },
+		{ allocate, 60 },	  { allocate_much, 8 },	  { scribble_on_heap, 40 },
+		{ set_root, 16 },	  { collect_whole, 14 },  { play_in_phase, 18 },
+		{ start_cycle, 4 },	  { poll_once, 6 },	  { define, 8 },
+		{ change_thread, 10 },	  { renew_roots, 2 },	  { pin, 14 },
+		{ ask_about_object, 20 }, { take_finalized, 6 },  { read_list, 4 },
+		{ trace_at_random, 4 },	  { give_anything, 10 },  { resize, 2 },
+		{ clone_heap, 2 },	  { fail_allocation, 4 }, { scribble_on_shared_memory, 4 },
 	};
 	uint32_t choice = draw(256);
 

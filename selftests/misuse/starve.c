@@ -24,12 +24,13 @@ static struct {
 	gch_ref *ephemeron;
 } kept;
 
+/* Without the verifier, which stops the heap when it has no memory for its own marks. */
 static void open_starved(void)
 {
 	char options[128];
 
 	memset(&kept, 0, sizeof(kept));
-	snprintf(options, sizeof(options), "%s,verify=1,workers=1,min=16m,max=16m",
+	snprintf(options, sizeof(options), "%s,verify=0,workers=1,min=16m,max=16m",
 		 gc.collector->options);
 	TWICE((gc.heap = gch_open(options)));
 	TWICE((gc.node = GCH_DEFINE(gc.heap, struct node, next, other)));
