@@ -14,6 +14,9 @@ HOSTED_CFLAGS := -fno-strict-aliasing -fno-strict-overflow -mpopcnt -Wno-sign-co
 $(HOSTED_OBJECTS): override CPPFLAGS += $(HOSTED_CPPFLAGS)
 $(HOSTED_OBJECTS): override CFLAGS += $(HOSTED_CFLAGS) -fPIC -fvisibility=hidden
 
+# Naming a member behind a bad user address is no error: the access then gives EFAULT.
+$(call objects,$(CORE_SOURCES)): override CFLAGS += -fno-sanitize=null,alignment,pointer-overflow
+
 # The fault handler outlives dlclose(), and must not enter the dynamic linker.
 $(HOSTED_LIBRARY): private override LDFLAGS += -shared -Wl,-soname,$(@F),-z,nodelete,-z,now
 $(HOSTED_LIBRARY): $(HOSTED_OBJECTS)
