@@ -114,13 +114,14 @@ static void give_advice(struct area area)
 
 static void store_through_raw_view(void *address)
 {
+	CHECK(madvise(address, PAGE, MADV_DONTNEED) == 0);
 	CHECK(!try_store(address_of(address), 1));
 }
 
 TEST_F(mappings, keep_their_bytes_under_any_advice)
 {
 	in_each_phase(give_advice);
-	/* MADV_DOFORK gave a child the mapping, but no way into the heap. */
+	/* MADV_DOFORK shares the pinned pages with a child, but not the right to fault in more. */
 	ASSERT_EQ(0, run_child(store_through_raw_view, raw_area().page).status);
 	bare_check();
 }

@@ -8,13 +8,19 @@
 #define NODES 3000
 #define BYTES (100 * KIB)
 
+/* In the module, the page that fails may be one of the program's own, on its first use. */
+static bool lacked_memory(void)
+{
+	return errno == ENOMEM || (errno == EFAULT && !on_hosted_engine());
+}
+
 /* Only one allocation fails, so a second try is enough. */
-#define TWICE(success)                   \
-	do {                             \
-		if (success)             \
-			break;           \
-		CHECK_EQ(ENOMEM, errno); \
-		CHECK(success);          \
+#define TWICE(success)                  \
+	do {                            \
+		if (success)            \
+			break;          \
+		CHECK(lacked_memory()); \
+		CHECK(success);         \
 	} while (0)
 
 static struct {
