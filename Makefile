@@ -76,7 +76,7 @@ all: programs module
 
 programs: $(ALL)
 
-tests: $(CHECK_DEPS)
+tests: programs $(CHECK_DEPS)
 
 install: $(INSTALL_TARGETS)
 
