@@ -64,7 +64,7 @@ INSTALL_TARGETS :=
 LIBRARY_FRAGMENTS := $(wildcard userlib/build.mk userlib/*/build.mk)
 include $(LIBRARY_FRAGMENTS)
 include $(filter-out $(LIBRARY_FRAGMENTS),$(wildcard tools/*/build.mk */build.mk))
-include $(foreach directory,misuse fuzz soak coverage,selftests/$(directory)/build.mk)
+include $(wildcard $(patsubst %,selftests/%/build.mk,misuse fuzz soak coverage))
 
 # The directories left out are builds of their own.
 OTHER_BUILDS := $(addprefix $(O)/,asan tsan fuzz coverage lint module)

@@ -8,6 +8,7 @@ FUZZ_NAMES := commands options
 
 .PHONY: fuzz
 fuzz:
+	$(Q)tools/setup fuzz
 	$(Q)$(MAKE) O=$(O)/fuzz CC=$(FUZZ_CC) SANITIZE=address,undefined,fuzzer-no-link FUZZING=1 \
 		$(addprefix $(O)/fuzz/,$(FUZZ_NAMES))
 	$(Q)selftests/fuzz/run $(O)/fuzz '$(FUZZ_SECONDS)' '$(FUZZ_SEED)'
