@@ -3,6 +3,7 @@
  * Every command of a running heap, with bad sizes, flags, pointers and order. A refusal must leave
  * the heap as it was, so each test ends by collecting it under the verifier.
  */
+/* checkpatch-ignore: SINGLE_STATEMENT_DO_WHILE_MACRO (an expectation is several statements) */
 #include <sys/ioctl.h>
 
 #include "fixture.h"
@@ -28,13 +29,14 @@ static const unsigned int structure_commands[] = { GCHEAP_DEFINE, GCHEAP_REFILL,
 						   GCHEAP_STATS };
 static const __u64 bad_addresses[] = { 0, LOW_ADDRESS, NON_CANONICAL_ADDRESS, KERNEL_ADDRESS, -8 };
 
-#define FOR_EACH(item, array) \
-	for (typeof(&*array) item = array; item < array + ARRAY_SIZE(array); item++)
+#define END(array) ((array) + ARRAY_SIZE(array))
 
-#define EXPECT_ERROR(error, command, call)                             \
-	do {                                                           \
-		EXPECT_EQ(error, call)                                 \
-		TH_LOG("command %#x", (unsigned int)_IOC_NR(command)); \
+#define EXPECT_ERROR(error, command, call)                                     \
+	do {                                                                   \
+		EXPECT_EQ(error, call)                                         \
+		{                                                              \
+			TH_LOG("command %#x", (unsigned int)_IOC_NR(command)); \
+		}                                                              \
 	} while (0)
 
 static void check_bad_envelopes(const unsigned int *commands, size_t count)
@@ -42,8 +44,8 @@ static void check_bad_envelopes(const unsigned int *commands, size_t count)
 	for (size_t i = 0; i < count; i++) {
 		unsigned int command = commands[i];
 
-		FOR_EACH(address, bad_addresses)
-		CHECK_EQ(EFAULT, bare_command(command, (void *)*address));
+		for (const __u64 *address = bad_addresses; address < END(bad_addresses); address++)
+			CHECK_EQ(EFAULT, bare_command(command, (void *)*address));
 		CHECK_EQ(ENOTTY, bare_give(command + (8 << _IOC_SIZESHIFT)));
 		CHECK_EQ(ENOTTY, bare_give(command - (8 << _IOC_SIZESHIFT)));
 		CHECK_EQ(ENOTTY, bare_give(command ^ _IOC_READ << _IOC_DIRSHIFT));
@@ -67,17 +69,20 @@ TEST_F(commands, with_bad_numbers_sizes_and_arguments)
 TEST_F(commands, with_unknown_flags_and_threads)
 {
 	bare_open_filled("verify=1");
-	FOR_EACH(command, thread_commands)
-	{
+	for (const unsigned int *command = thread_commands; command < END(thread_commands);
+	     command++) {
 		EXPECT_ERROR(EINVAL, *command, bare_word(*command, 0, bare.thread, UNKNOWN_FLAG));
 		EXPECT_ERROR(EINVAL, *command, bare_word(*command, 0, 0, 0));
 		EXPECT_ERROR(EINVAL, *command, bare_word(*command, 0, NO_SUCH_THREAD, 0));
 		EXPECT_ERROR(EINVAL, *command, bare_word(*command, 0, UINT32_MAX, 0));
 	}
-	FOR_EACH(command, object_commands)
-	EXPECT_ERROR(EINVAL, *command, bare_word(*command, bare.memory->roots[0], 0, UNKNOWN_FLAG));
-	FOR_EACH(command, other_word_commands)
-	EXPECT_ERROR(EINVAL, *command, bare_word(*command, 0, 0, UNKNOWN_FLAG));
+	for (const unsigned int *command = object_commands; command < END(object_commands);
+	     command++)
+		EXPECT_ERROR(EINVAL, *command,
+			     bare_word(*command, bare.memory->roots[0], 0, UNKNOWN_FLAG));
+	for (const unsigned int *command = other_word_commands; command < END(other_word_commands);
+	     command++)
+		EXPECT_ERROR(EINVAL, *command, bare_word(*command, 0, 0, UNKNOWN_FLAG));
 	EXPECT_EQ(EINVAL, bare_word(GCHEAP_HOLD, GCHEAP_NR_PHASES, 0, 0));
 	EXPECT_EQ(EINVAL, bare_word(GCHEAP_HOLD, 1UL << 32, 0, 0));
 	bare_check();
@@ -86,12 +91,12 @@ TEST_F(commands, with_unknown_flags_and_threads)
 TEST_F(commands, with_words_that_are_no_objects)
 {
 	bare_open_filled("verify=1");
-	FOR_EACH(command, object_commands)
-	{
+	for (const unsigned int *command = object_commands; command < END(object_commands);
+	     command++) {
 		__u64 last = address_of(bare_view(bare.memory->control.good_view + 1)) - 16;
 
-		FOR_EACH(address, bad_addresses)
-		EXPECT_ERROR(EINVAL, *command, bare_word(*command, *address, 0, 0));
+		for (const __u64 *address = bad_addresses; address < END(bad_addresses); address++)
+			EXPECT_ERROR(EINVAL, *command, bare_word(*command, *address, 0, 0));
 		EXPECT_ERROR(EINVAL, *command, bare_word(*command, last, 0, 0));
 		EXPECT_ERROR(EINVAL, *command, bare_word(*command, bare.config.base - 16, 0, 0));
 		EXPECT_ERROR(EINVAL, *command,
@@ -205,8 +210,8 @@ TEST_F(commands, roots_and_records_at_bad_addresses)
 	EXPECT_EQ(EINVAL, add_roots(address_of(&bare.memory->roots[1]) + 1, 1));
 	EXPECT_EQ(E2BIG, add_roots(address_of(&bare.memory->roots[1]), 1UL << 61));
 	EXPECT_EQ(EINVAL, bare_word(GCHEAP_ATTACH, address_of(&bare.memory->threads[1]) + 1, 0, 0));
-	FOR_EACH(address, bad_addresses)
-	EXPECT_EQ(EFAULT, bare_word(GCHEAP_ATTACH, *address, 0, 0));
+	for (const __u64 *address = bad_addresses; address < END(bad_addresses); address++)
+		EXPECT_EQ(EFAULT, bare_word(GCHEAP_ATTACH, *address, 0, 0));
 	bare_check();
 }
 
@@ -224,8 +229,7 @@ TEST_F(commands, waits_and_lists_that_make_no_sense)
 	EXPECT_EQ(EINVAL, wait_for(0, NO_SUCH_THREAD, GCHEAP_UNTIL_CYCLE));
 	EXPECT_EQ(ETIME, wait_for(-1, bare.thread, GCHEAP_UNTIL_EVENT));
 	EXPECT_EQ(ETIME, wait_for(0, 0, GCHEAP_UNTIL_FINALIZABLE));
-	FOR_EACH(command, list_commands)
-	{
+	for (const unsigned int *command = list_commands; command < END(list_commands); command++) {
 		struct gcheap_list *list = &bare.memory->argument.list;
 
 		*list = (struct gcheap_list){ KERNEL_ADDRESS, 0, 16 };
@@ -261,8 +265,9 @@ TEST_F(commands, out_of_order)
 	bare_check();
 
 	ASSERT_EQ(0, bare_word(GCHEAP_DETACH, 0, bare.thread, 0));
-	FOR_EACH(command, thread_commands)
-	EXPECT_ERROR(EINVAL, *command, bare_word(*command, 0, bare.thread, 0));
+	for (const unsigned int *command = thread_commands; command < END(thread_commands);
+	     command++)
+		EXPECT_ERROR(EINVAL, *command, bare_word(*command, 0, bare.thread, 0));
 	EXPECT_EQ(EINVAL, REFILL_WITH(count, 1));
 }
 

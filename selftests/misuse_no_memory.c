@@ -66,7 +66,11 @@ static void stop_failing(void)
 	set_both("ignore-gfp-wait", "Y");
 }
 
-FIXTURE(no_memory){};
+FIXTURE(no_memory)
+{
+	bool aimed;
+};
+
 FIXTURE_VARIANT(no_memory)
 {
 	const struct collector *collector;
@@ -77,12 +81,14 @@ FIXTURE_SETUP(no_memory)
 {
 	gc.collector = variant->collector;
 	aim_at_module();
+	self->aimed = true;
 }
 
 /* In the parent, so that a test that aborts does not starve the next. */
 FIXTURE_TEARDOWN_PARENT(no_memory)
 {
-	stop_failing();
+	if (self->aimed)
+		stop_failing();
 }
 
 TEST_F(no_memory, at_each_site)

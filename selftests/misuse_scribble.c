@@ -6,6 +6,7 @@
  * The races are the point, so this is not for sanitizers. The fuzzer runs under those.
  * Needs: plain
  */
+/* checkpatch-ignore: COMPLEX_MACRO (PART() is two arguments) */
 #include <stddef.h>
 
 #include "fixture.h"

@@ -25,7 +25,7 @@ $(HOSTED_OBJECTS): override CFLAGS += -fno-sanitize-coverage=trace-cmp
 
 $(O)/commands: $(LINKED_ENGINE)
 $(O)/commands: private override LDFLAGS += $(LINKED_ENGINE_FLAGS) \
-	-Wl,--wrap=gc_heap_run,--wrap=gc_heap_destroy
+	-Wl,--wrap=gc_heap_run,--wrap=gc_heap_destroy,--wrap=plat_map_begin
 
 $(addprefix $(O)/,$(FUZZ_NAMES)): private LDLIBS = $(MISUSE_LIBS) -fsanitize=fuzzer
 $(addprefix $(O)/,$(FUZZ_NAMES)): $(O)/%: $(O)/obj/selftests/fuzz/%.o $(MISUSE_DEPS)

@@ -9,17 +9,36 @@
 
 /* A script that has given no command for this long is waiting for itself. */
 #define PATIENCE_US 100000
+#define STALL_US    1500
 
 typeof(gc_heap_run) __wrap_gc_heap_run, __real_gc_heap_run;
 typeof(gc_heap_destroy) __wrap_gc_heap_destroy, __real_gc_heap_destroy;
 
+typeof(plat_map_begin) __wrap_plat_map_begin, __real_plat_map_begin;
+
 static pthread_mutex_t running_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct gc_heap *running;
+
+/* A process can stall its thread wherever the module touches user memory or takes mmap_lock. */
+static void stall(void)
+{
+	static _Thread_local uint64_t random;
+
+	if (monkey_is_stray && next_random(&random) % 4 == 0)
+		usleep(next_random(&random) % STALL_US);
+}
+
+void __wrap_plat_map_begin(struct gc_platform *platform, struct gc_mapper *mapper)
+{
+	stall();
+	__real_plat_map_begin(platform, mapper);
+}
 
 bool hosted_access_ok(const volatile void *pointer, size_t size, bool write)
 {
 	size_t distance = address_of(pointer) - address_of(bare.memory);
 
+	stall();
 	return distance <= sizeof(*bare.memory) && size <= sizeof(*bare.memory) - distance;
 }
 

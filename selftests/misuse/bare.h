@@ -44,6 +44,8 @@ struct bare_memory {
 	__u64 roots[BARE_ROOTS];
 	struct gcheap_block_info blocks[1 << (BARE_SPAN_SHIFT - GCHEAP_BLOCK_SHIFT)];
 	union bare_argument argument;
+	union bare_argument stray_argument;
+	struct gcheap_grant stray_grants[4];
 	union {
 		__u64 words[2048];
 		struct gcheap_grant grants[GCHEAP_MAX_GRANTS];

@@ -10,6 +10,8 @@
 struct monkey_tally monkey_tally;
 void (*monkey_fail_allocation)(unsigned int nth);
 
+int monkey_interruption;
+
 static const uint8_t *cursor, *script_end;
 static bool stopped;
 
@@ -69,7 +71,7 @@ static bool is_known_error(int error)
 {
 	static const int known[] = { E2BIG,  EAGAIN, EBUSY,	  EEXIST, EFAULT,  EINVAL,
 				     ENOENT, ENOMEM, EINPROGRESS, ENOTTY, EUCLEAN, EPERM,
-				     ESRCH,  ETIME,  EINTR,	  EBADF };
+				     ESRCH,  ETIME,  EINTR,	  EBADF,  EDEADLK };
 
 	for (size_t i = 0; i < ARRAY_SIZE(known); i++)
 		if (error == known[i])
@@ -150,6 +152,7 @@ void monkey_run_random(const char *options, uint64_t seed)
 
 	for (size_t i = 0; i < sizeof(script); i++)
 		script[i] = next_random(&seed);
+	monkey_interruption = SIGALRM;
 	interrupt_with(SIGALRM);
 	CHECK(setitimer(ITIMER_REAL, &(struct itimerval){ period, period }, NULL) == 0);
 	monkey_run(options, script, sizeof(script));

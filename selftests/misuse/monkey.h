@@ -40,6 +40,9 @@ void monkey_run(const char *options, const uint8_t *script, size_t size);
 /** monkey_run_random() - the same with a script drawn from @seed; for the module only */
 void monkey_run_random(const char *options, uint64_t seed);
 
+/* Whether the caller is the monkey's second thread. The longer it stalls, the more it can upset. */
+extern _Thread_local bool monkey_is_stray;
+
 /* For the monkey's own files. */
 
 /** draw() - the script's next choice, below @limit; 0 once the script has ended */
@@ -52,5 +55,11 @@ int monkey_give(unsigned int command);
 void monkey_step(void);
 /** monkey_begin() - define types, attach a thread and add roots, as a program would */
 void monkey_begin(void);
+/** start_stray() - give commands from a second thread too, in the name of thread @number */
+void start_stray(uint32_t number, uint64_t seed);
+void stop_stray(void);
+
+/* If set, the signal that interrupt_with() was given. */
+extern int monkey_interruption;
 
 #endif

@@ -19,6 +19,7 @@ static struct {
 
 static uint32_t nr_types, threads[BARE_THREADS];
 static __u64 ticket;
+static bool accompanied;
 
 static union bare_argument *blank_argument(void)
 {
@@ -151,7 +152,7 @@ static void allocate_blocks(uint32_t count, uint32_t stride)
 	__u64 size = types[kind].slot_size, *root = draw_root(), filler;
 
 	if (!size && draw(8) == 7)
-		size = GCHEAP_BLOCK_SIZE + 8 * draw(1 << 18);
+		size = GCHEAP_BLOCK_SIZE + 8 * draw(1 << 19);
 	size = size ?: gcheap_class_size(draw(GCHEAP_NR_SIZE_CLASSES));
 	*refill = (struct gcheap_refill){ threads[0], types[kind].type, size,
 					  address_of(bare.memory->scratch.grants), count };
@@ -262,6 +263,20 @@ static void play_in_phase(void)
 	holding = false;
 }
 
+static void play_with_stray(void)
+{
+	if (accompanied)
+		return;
+	accompanied = true;
+	start_stray(threads[draw(2)], draw(1 << 16));
+	for (uint32_t moves = 2 + draw(8); moves; moves--) {
+		monkey_step();
+		collect_whole();
+	}
+	stop_stray();
+	accompanied = false;
+}
+
 static void pin(void)
 {
 	__u64 *root = draw_root();
@@ -343,7 +358,7 @@ static void clone_heap(void)
 	bare_command(GCHEAP_THAW, NULL);
 	if (!copy)
 		return;
-	if (draw(2)) {
+	if (draw(2) || accompanied) {
 		bare.engine->close(copy);
 		return;
 	}
@@ -369,13 +384,28 @@ void monkey_step(void)
 		void (*make)(void);
 		uint32_t weight;
 	} moves[] = {
-		{ allocate, 60 },	  { allocate_much, 8 },	  { scribble_on_heap, 40 },
-		{ set_root, 16 },	  { collect_whole, 14 },  { play_in_phase, 18 },
-		{ start_cycle, 4 },	  { poll_once, 6 },	  { define, 8 },
-		{ change_thread, 10 },	  { renew_roots, 2 },	  { pin, 14 },
-		{ ask_about_object, 20 }, { take_finalized, 6 },  { read_list, 4 },
-		{ trace_at_random, 4 },	  { give_anything, 10 },  { resize, 2 },
-		{ clone_heap, 2 },	  { fail_allocation, 4 }, { scribble_on_shared_memory, 4 },
+		{ allocate, 54 },
+		{ play_with_stray, 6 },
+		{ allocate_much, 8 },
+		{ scribble_on_heap, 40 },
+		{ set_root, 16 },
+		{ collect_whole, 14 },
+		{ play_in_phase, 18 },
+		{ start_cycle, 4 },
+		{ poll_once, 6 },
+		{ define, 8 },
+		{ change_thread, 10 },
+		{ renew_roots, 2 },
+		{ pin, 14 },
+		{ ask_about_object, 20 },
+		{ take_finalized, 6 },
+		{ read_list, 4 },
+		{ trace_at_random, 4 },
+		{ give_anything, 10 },
+		{ resize, 2 },
+		{ clone_heap, 2 },
+		{ fail_allocation, 4 },
+		{ scribble_on_shared_memory, 4 },
 	};
 	uint32_t choice = draw(256);
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Carrying on after a wild access, or out of a command that would wait for ever. */
+/* checkpatch-ignore: SPACING (it does not know sigjmp_buf) */
 #include <setjmp.h>
 
 #include "bare.h"
@@ -35,19 +36,20 @@ __attribute__((constructor)) static void install_escapes(void)
 
 bool finishes(void (*body)(void *), void *argument)
 {
-	sigjmp_buf here;
+	sigjmp_buf here, *outer = way_out;
 	sigset_t none;
 
 	/* Saving the mask would cost a system call even when nothing goes wrong. */
 	if (sigsetjmp(here, 0)) {
-		way_out = NULL;
+		way_out = outer;
+		expecting_faults = false;
 		sigemptyset(&none);
 		pthread_sigmask(SIG_SETMASK, &none, NULL);
 		return false;
 	}
 	way_out = &here;
 	body(argument);
-	way_out = NULL;
+	way_out = outer;
 	return true;
 }
 

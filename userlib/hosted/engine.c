@@ -3,7 +3,6 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
-#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/sysinfo.h>
 #include <unistd.h>
@@ -35,7 +34,7 @@ static void close_descriptor(int *fd)
 static void close_memory(struct gc_platform *platform)
 {
 	if (platform->memory)
-		munmap(platform->memory, platform->span);
+		hosted_unmap_memory(platform);
 	platform->memory = NULL;
 	close_descriptor(&platform->memfd);
 }
@@ -87,8 +86,9 @@ static void hosted_forget(struct gch_device *device)
 
 	hosted_unwatch(platform);
 	hosted_forget_workers(platform);
+	/* The mapping of a running heap was not inherited, and its place may have been taken. */
 	if (platform->base)
-		platform->memory = NULL;
+		platform->span = 0;
 	hosted_pool_destroy(&platform->pool, false);
 	free_platform(platform);
 }

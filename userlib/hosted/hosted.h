@@ -46,6 +46,7 @@ struct hosted_pool {
  * @uffd: traps accesses to the views
  * @memory: the collector's own mapping of @memfd, which never traps
  * @span: the size of @memfd
+ * @released_end: no region past this offset has been released; the collector releases one at a time
  * @base: the address of the views, once they are mapped
  * @notify_lock: guards @readable
  * @readable: what the eventfd shows
@@ -62,6 +63,7 @@ struct gc_platform {
 	int uffd;
 	char *memory;
 	u64 span;
+	u64 released_end;
 	u64 base;
 	struct mutex notify_lock;
 	bool readable;
@@ -80,6 +82,7 @@ void hosted_pool_destroy(struct hosted_pool *pool, bool emptied);
 int hosted_open_traps(struct gc_platform *platform);
 /** hosted_open_memory() - make the memfd and the collector's mapping, which a child inherits */
 int hosted_open_memory(struct gc_platform *platform, u32 span_shift);
+void hosted_unmap_memory(struct gc_platform *platform);
 /** hosted_map_views() - map the views at @base, and keep all of the heap from children */
 int hosted_map_views(struct gc_platform *platform, u64 base);
 

@@ -20,7 +20,16 @@
 #define UFFDIO_CONTINUE_MODE_WP ((__u64)1 << 1)
 #endif
 
+/* In the kernel, a released region's memory is someone else's. */
+#ifdef HOSTED_ASAN
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(start, size) ((void)(start), (void)(size))
+#define ASAN_UNPOISON_MEMORY_REGION	       ASAN_POISON_MEMORY_REGION
+#endif
+
 #define BLOCKS_PER_REGION (GCHEAP_REGION_SIZE / GCHEAP_BLOCK_SIZE)
+#define REMAP_ABOVE	  (4 * GCHEAP_BLOCK_SIZE)
 
 /**
  * struct gc_frames - a region's part of the memfd
@@ -70,6 +79,12 @@ int hosted_open_memory(struct gc_platform *platform, u32 span_shift)
 	return platform->memory ? 0 : -errno;
 }
 
+void hosted_unmap_memory(struct gc_platform *platform)
+{
+	ASAN_UNPOISON_MEMORY_REGION(platform->memory, platform->released_end);
+	munmap(platform->memory, platform->span);
+}
+
 int hosted_map_views(struct gc_platform *platform, u64 base)
 {
 	struct uffdio_register traps = {
@@ -106,15 +121,20 @@ struct gc_frames *plat_commit(struct gc_platform *platform, u32 index, void **me
 		return NULL;
 	frames->offset = (u64)index << GCHEAP_REGION_SHIFT;
 	*memory = platform->memory + frames->offset;
+	ASAN_UNPOISON_MEMORY_REGION(*memory, GCHEAP_REGION_SIZE);
 	return frames;
 }
 
 void plat_release(struct gc_platform *platform, struct gc_frames *frames)
 {
 	/* A heap that is being closed may be a clone, whose bytes now belong to the child. */
-	if (READ_ONCE(platform->running))
+	if (READ_ONCE(platform->running)) {
 		change_holes(platform, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, frames->offset,
 			     GCHEAP_REGION_SIZE);
+		ASAN_POISON_MEMORY_REGION(platform->memory + frames->offset, GCHEAP_REGION_SIZE);
+		platform->released_end = max(platform->released_end,
+					     frames->offset + GCHEAP_REGION_SIZE);
+	}
 	plat_free(platform, frames, sizeof(*frames));
 }
 
@@ -179,6 +199,18 @@ static int map_absent(struct gc_platform *platform, struct uffdio_range range, b
 	return some_present;
 }
 
+static void write_protect(struct gc_platform *platform, const struct gc_extent *extent, bool on)
+{
+	struct uffdio_writeprotect request = {
+		.range = range_of(platform, extent),
+		.mode = on ? UFFDIO_WRITEPROTECT_MODE_WP : UFFDIO_WRITEPROTECT_MODE_DONTWAKE,
+	};
+
+	/* An absent page is as safe as a protected one, and the next fault brings it back. */
+	if (ioctl(platform->uffd, UFFDIO_WRITEPROTECT, &request))
+		plat_unmap(platform, extent);
+}
+
 void plat_map(struct gc_mapper *mapper, const struct gc_extent *extent, bool writable)
 {
 	struct gc_platform *platform = mapper->platform;
@@ -192,22 +224,26 @@ void plat_map(struct gc_mapper *mapper, const struct gc_extent *extent, bool wri
 	if (result < 0)
 		mapper->error = result;
 	else if (result && writable)
-		plat_protect(mapper, extent, true);
+		write_protect(platform, extent, false);
 }
 
+/*
+ * Lifting the protection leaves a fault of the kernel's own on each page. For many pages it is
+ * cheaper to map them afresh, which costs one more TLB flush.
+ */
 void plat_protect(struct gc_mapper *mapper, const struct gc_extent *extent, bool writable)
 {
-	struct uffdio_writeprotect request = {
-		.range = range_of(mapper->platform, extent),
-		.mode = writable ? UFFDIO_WRITEPROTECT_MODE_DONTWAKE : UFFDIO_WRITEPROTECT_MODE_WP,
-	};
+	struct gc_platform *platform = mapper->platform;
 
-	/* An absent page is as safe as a protected one, and the next fault brings it back. */
-	if (ioctl(mapper->platform->uffd, UFFDIO_WRITEPROTECT, &request))
-		plat_unmap(mapper->platform, extent);
-	/* The kernel leaves a fault of its own on each page, which costs less in a batch. */
-	else if (writable && extent->size > HOSTED_PAGE_SIZE)
-		madvise((void *)request.range.start, extent->size, MADV_POPULATE_WRITE);
+	if (writable && extent->size > REMAP_ABOVE) {
+		plat_unmap(platform, extent);
+		plat_map(mapper, extent, true);
+		return;
+	}
+	write_protect(platform, extent, !writable);
+	if (writable && extent->size > HOSTED_PAGE_SIZE)
+		madvise((void *)range_of(platform, extent).start, extent->size,
+			MADV_POPULATE_WRITE);
 }
 
 void plat_unmap(struct gc_platform *platform, const struct gc_extent *extent)

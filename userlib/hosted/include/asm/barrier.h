@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Memory barriers, as C11 orderings. */
+/* checkpatch-ignore: MEMORY_BARRIER (these are the definitions) */
 #ifndef HOSTED_ASM_BARRIER_H
 #define HOSTED_ASM_BARRIER_H
 

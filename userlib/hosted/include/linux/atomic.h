@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Atomic counters and exchanges. As in the kernel, those that return a value are fully ordered. */
+/* checkpatch-ignore: MEMORY_BARRIER (a definition) */
 #ifndef HOSTED_LINUX_ATOMIC_H
 #define HOSTED_LINUX_ATOMIC_H
 

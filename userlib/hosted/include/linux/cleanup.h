@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Locks held to the end of a scope. A kind of lock supplies hosted_KIND_enter() and _leave(). */
+/* checkpatch-ignore: COMPLEX_MACRO,MACRO_WITH_FLOW_CONTROL,UNNECESSARY_ELSE (a loop head) */
 #ifndef HOSTED_LINUX_CLEANUP_H
 #define HOSTED_LINUX_CLEANUP_H
 

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Attributes, and single accesses that a thread sanitizer knows to be deliberate. */
+/* checkpatch-ignore: DATA_RACE (the definition) */
 #ifndef HOSTED_LINUX_COMPILER_H
 #define HOSTED_LINUX_COMPILER_H
 

@@ -3,6 +3,7 @@
 #ifndef HOSTED_LINUX_LIST_H
 #define HOSTED_LINUX_LIST_H
 
+#include <linux/build_bug.h>
 #include <linux/stddef.h>
 #include <linux/types.h>
 
@@ -19,10 +20,19 @@ static inline bool list_empty(const struct list_head *head)
 	return READ_ONCE(head->next) == head;
 }
 
+/* What CONFIG_DEBUG_LIST checks. */
+static inline void hosted_check_links(const struct list_head *entry)
+{
+#ifdef HOSTED_ASAN
+	assert(entry->next->prev == entry && entry->prev->next == entry);
+#endif
+}
+
 /* Puts the chain from @first to @last behind @before. */
 static inline void hosted_list_insert(struct list_head *first, struct list_head *last,
 				      struct list_head *before)
 {
+	hosted_check_links(before);
 	first->prev = before;
 	WRITE_ONCE(last->next, before->next);
 	before->next->prev = last;
@@ -41,6 +51,7 @@ static inline void list_add_tail(struct list_head *entry, struct list_head *head
 
 static inline void list_del(struct list_head *entry)
 {
+	hosted_check_links(entry);
 	entry->next->prev = entry->prev;
 	WRITE_ONCE(entry->prev->next, entry->next);
 	/* The kernel poisons these, so a use must fail here too. */
@@ -50,6 +61,7 @@ static inline void list_del(struct list_head *entry)
 
 static inline void list_del_init(struct list_head *entry)
 {
+	hosted_check_links(entry);
 	entry->next->prev = entry->prev;
 	WRITE_ONCE(entry->prev->next, entry->next);
 	INIT_LIST_HEAD(entry);

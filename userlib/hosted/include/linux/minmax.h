@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Least and greatest, evaluating each argument once. */
+/* checkpatch-ignore: SPACING (operators are arguments) */
 #ifndef HOSTED_LINUX_MINMAX_H
 #define HOSTED_LINUX_MINMAX_H
 

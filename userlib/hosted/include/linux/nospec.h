@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* The hosted engine keeps no secret from the program that it is part of. */
+/* checkpatch-ignore: MACRO_ARG_UNUSED (a stand-in) */
 #ifndef HOSTED_LINUX_NOSPEC_H
 #define HOSTED_LINUX_NOSPEC_H
 

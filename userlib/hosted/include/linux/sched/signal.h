@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* A signal's handler runs on top of the collector's code, so none is ever pending. */
+/* checkpatch-ignore: MACRO_ARG_UNUSED (stand-ins) */
 #ifndef HOSTED_LINUX_SCHED_SIGNAL_H
 #define HOSTED_LINUX_SCHED_SIGNAL_H
 
