@@ -55,10 +55,12 @@ static void allocate(void)
 					ARRAY_SIZE(bare.memory->stray_grants) };
 	bool large = refill.type <= GCHEAP_TYPE_REFS && pick(2);
 	__u64 object;
+	int error;
 
 	if (large)
 		refill.size = GCHEAP_BLOCK_SIZE + 8 + (GCHEAP_BLOCK_SIZE << pick(8));
-	if (give(GCHEAP_REFILL, (union bare_argument){ .refill = refill }))
+	error = give(GCHEAP_REFILL, (union bare_argument){ .refill = refill });
+	if (error)
 		return;
 	object = large ? bare.memory->stray_argument.refill.grants :
 			 bare.memory->stray_grants[0].address;
