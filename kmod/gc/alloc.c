@@ -11,8 +11,6 @@
 #include "control.h"
 #include "tracing.h"
 
-/* How long a thread that outruns the collector works for it, or waits, before each grant. */
-#define HELP_NS (100 * NSEC_PER_USEC)
 #define LAST_RESORTS 24U
 
 static u8 role_of_new(const struct gc_heap *heap)
@@ -85,14 +83,18 @@ static void open_for_allocation(struct gc_access *access, struct gc_block *block
 }
 
 static void open_grants(struct gc_heap *heap, struct gc_class *class, struct gc_block **blocks,
-			u32 count, u32 free)
+			u32 count, u32 free, u8 grantee)
 {
+	u16 grant = READ_ONCE(class->grants[grantee]) + 1;
 	struct gc_mapper mapper;
 	struct gc_access access = { .heap = heap, .mapper = &mapper };
 
+	WRITE_ONCE(class->grants[grantee], grant);
 	plat_map_begin(heap->platform, &mapper);
 	for (u32 i = 0; i < count; i++) {
 		gc_enter(&access, gc_region_of(blocks[i]));
+		blocks[i]->grantee = grantee;
+		blocks[i]->grant = grant;
 		if (free & BIT(i))
 			init_new_block(&access, blocks[i], class, blocks[i]->number, 1);
 		open_for_allocation(&access, blocks[i]);
@@ -106,7 +108,8 @@ static u32 grant_limit(struct gc_heap *heap)
 {
 	u8 phase = READ_ONCE(heap->schedule.phase);
 
-	if (phase == GCHEAP_PHASE_PREPARE || phase == GCHEAP_PHASE_MARK_START)
+	if (phase == GCHEAP_PHASE_PREPARE || phase == GCHEAP_PHASE_MARK_START ||
+	    READ_ONCE(heap->marking.state) == GC_REGREYING || gc_is_behind(heap))
 		return 2;
 	return clamp_t(u64, gc_room(heap) >> (GCHEAP_BLOCK_SHIFT + 5), 1, GCHEAP_MAX_GRANTS);
 }
@@ -137,7 +140,7 @@ static int grant_small(struct gc_heap *heap, struct gc_class *class, struct gche
 	}
 	if (!count)
 		return -ENOMEM;
-	open_grants(heap, class, blocks, count, free);
+	open_grants(heap, class, blocks, count, free, refill->thread % GC_GRANTEES);
 	refill->count = count;
 	return error;
 }
@@ -216,6 +219,25 @@ static int grant_large(struct gc_heap *heap, struct gc_class *class, struct gche
 	return error;
 }
 
+static void map_if_free(struct gc_access *access, struct gc_block *block)
+{
+	if (block->state == GC_FREE && access->extent.frames)
+		gc_map_writable(access, block, GC_ALL_PAGES);
+}
+
+bool gc_grow_ahead(struct gc_heap *heap)
+{
+	struct gc_region *region = NULL;
+
+	if (READ_ONCE(heap->pacer.growing) && gc_wants_spare(heap))
+		region = gc_commit_spare(heap);
+	if (region)
+		gc_with_blocks(heap, region, GC_REGION_BLOCKS / 8, map_if_free);
+	else if (READ_ONCE(heap->pacer.growing))
+		WRITE_ONCE(heap->pacer.growing, false);
+	return region;
+}
+
 static int has_caught_up(struct gc_heap *heap, const struct gc_waiter *waiter)
 {
 	return !gc_is_behind(heap);
@@ -233,6 +255,10 @@ static int pace(struct gc_heap *heap, u32 thread, bool *waited)
 	struct gc_waiter waiter = { .is_over = has_caught_up, .help = GC_HELP_BRIEFLY };
 	int error;
 
+	if (!READ_ONCE(heap->pacer.growing) && gc_wants_spare(heap)) {
+		WRITE_ONCE(heap->pacer.growing, true);
+		gc_wake_workers(heap);
+	}
 	if (heap->collector->has_eden) {
 		waiter = (struct gc_waiter){ has_evacuated, atomic64_read(&heap->counters.evacuations),
 					     .help = GC_HELP_FULLY };
@@ -248,7 +274,7 @@ static int pace(struct gc_heap *heap, u32 thread, bool *waited)
 	if (!gc_is_behind(heap))
 		return 0;
 	*waited = true;
-	waiter.deadline_ns = ktime_get_ns() + HELP_NS;
+	waiter.deadline_ns = ktime_get_ns() + gc_help_ns(heap);
 	error = gc_wait_parked(heap, thread, &waiter);
 	return error == -ETIME || error == -EAGAIN ? 0 : error;
 }

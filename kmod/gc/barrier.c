@@ -110,12 +110,15 @@ static void snapshot(struct gc_access *access, struct gc_block *block, u8 pages)
 
 void gc_set_dirty(struct gc_access *access, struct gc_block *block, u8 pages)
 {
+	unsigned long *exposed = gc_set(access->heap, GC_SET_EXPOSED);
 	struct gc_region *region = access->region;
 
 	if (!region->dirty)
 		set_bit(region->index, gc_set(access->heap, GC_SET_DIRTY));
 	WRITE_ONCE(region->dirty, region->dirty | gc_block_bit(block));
 	WRITE_ONCE(block->dirty, block->dirty | pages);
+	if (READ_ONCE(block->survived) && !test_bit(region->index, exposed))
+		set_bit(region->index, exposed);
 }
 
 void gc_map_writable(struct gc_access *access, struct gc_block *block, u8 pages)
@@ -169,16 +172,21 @@ bool gc_is_usable(const struct gc_access *access, const struct gc_block *block)
 	return true;
 }
 
+/* A fault costs as much as opening several pages, so it takes the block's rest if they will follow. */
 static u8 pages_around(const struct gc_access *access, const struct gc_block *block, u8 page,
 		       bool write)
 {
+	const struct gc_block *before = block->number % GC_REGION_BLOCKS ? block - 1 : block;
 	u8 done = write ? block->writable : block->mapped;
 
-	/* A thread is allocating in it, and will want every page. */
-	if (write && READ_ONCE(block->fresh) &&
-	    READ_ONCE(block->granted) == READ_ONCE(access->heap->run_epoch))
+	if (hweight8(done) >= FAULT_AROUND_AFTER)
 		return GC_ALL_PAGES;
-	return hweight8(done) >= FAULT_AROUND_AFTER ? GC_ALL_PAGES : page;
+	if (page == 1 && (write ? before->writable : before->mapped) == GC_ALL_PAGES)
+		return GC_ALL_PAGES;
+	if (write && block->mapped & page &&
+	    (!READ_ONCE(access->heap->watching) || gc_is_being_filled(access->heap, block)))
+		return GC_ALL_PAGES;
+	return page;
 }
 
 /* Returns whether the page had to be healed, or a negative errno. */
@@ -200,6 +208,8 @@ static int serve(struct gc_access *access, struct gc_block *block, u8 view, u8 p
 	}
 	gc_tally(access->region, GC_HEAL_FAULTS, heals);
 	gc_tally(access->region, GC_WRITE_FAULTS, write && READ_ONCE(access->heap->watching));
+	if (write)
+		WRITE_ONCE(access->region->written, READ_ONCE(access->heap->schedule.started));
 	gc_open(access, block, pages_around(access, block, page, write), write);
 	return heals;
 }

@@ -25,6 +25,7 @@
 #define GC_REGION_BLOCKS 64U
 #define GC_ALL_PAGES 0xffU
 #define GC_ALL_BLOCKS (~0ULL)
+#define GC_GRANTEES 16U
 #define GC_NOWHERE (~0ULL) /* as an offset: no object */
 #define GC_NEVER (~0ULL) /* as a birth: not traced */
 
@@ -77,6 +78,7 @@ struct gc_type {
  * @type: the type
  * @size: of a slot, or 0 for large objects
  * @holes: blocks with free slots, under the space's lock
+ * @grants: counts the refills of the threads whose numbers hash to each
  * @plan: the planner's notes, valid while @plan.stamp is its own
  * @slots: the reference words of a whole block
  */
@@ -85,6 +87,7 @@ struct gc_class {
 	const struct gc_type *type;
 	u32 size;
 	struct list_head holes;
+	u16 grants[GC_GRANTEES];
 	struct {
 		u64 stamp;
 		u32 objects;
@@ -102,7 +105,8 @@ enum gc_trace_id { GC_MARKING, GC_EVACUATION, GC_NR_TRACES };
 
 /*
  * A block. Its state and page masks change under its region's lock. The marker takes no lock: a
- * birth below its trace's limit, loaded with acquire, tells it that the rest is set and will stay.
+ * birth below its trace's limit, loaded with acquire, tells it that the rest is set and will stay. What
+ * it reads is in the first cache line.
  */
 struct gc_block {
 	u64 birth[GC_NR_TRACES];
@@ -110,12 +114,17 @@ struct gc_block {
 	u64 *memory;
 	struct gc_class *class;
 	u32 reciprocal; /* of the slot size; 0 for a large object, which is slot 0 of its head */
+	u32 number;
 	u16 size;
 	u16 count; /* of slots */
 	u8 state;
 	u8 scan;
+	u8 copied; /* a bit for each page whose snapshot the marker is to read */
+	bool survived; /* something in it has been marked, or it is part of a large object */
 	bool awaited; /* an ephemeron waits for a key in it */
+	bool fresh; /* granted since its last sweep, so any slot may be allocated */
 	bool grey[GC_NR_TRACES]; /* holds marked objects that fell off the mark stack */
+	u32 head; /* of its large object, or itself */
 
 	/* A bit per page. writable is within mapped, which is within healed. */
 	u8 healed;
@@ -123,20 +132,18 @@ struct gc_block {
 	u8 writable;
 	u8 dirty; /* writable at some time since it was last watched */
 	u8 remembered; /* waits to be scanned for references to younger objects */
-	u8 copied; /* the marker reads its snapshot */
 	u8 greyed; /* its slots were marked, for want of a snapshot */
 
 	u8 role;
 	u8 age;
 	bool young; /* may hold objects that no collection has seen */
-	bool fresh; /* granted since its last sweep, so any slot may be allocated */
 	bool root; /* a survivor, whose slots are roots of this marking */
 	bool moving; /* a source of the present plan */
 	bool raw; /* mapped in the raw view */
+	u8 grantee; /* with `grant`, which of its class's `grants` gave it out */
+	u16 grant;
 	u16 live; /* slots that count as used */
 
-	u32 number;
-	u32 head; /* of its large object, or itself */
 	u32 length; /* of its large object in blocks, or 1 */
 	u32 pins;
 	u32 *pin_counts;
@@ -145,6 +152,12 @@ struct gc_block {
 	struct list_head link; /* in its class's holes, or among the young, snapshots or quarantine */
 	struct gc_forward *forward; /* outlives the block's freeing, until no stale pointer is left */
 	struct gc_forward *feed; /* the first source of a destination that is not yet filled */
+} __aligned(64);
+
+/* An object, as its first block and its slot there. The block is NULL for none. */
+struct gc_object {
+	struct gc_block *block;
+	u32 slot;
 };
 
 /* What the fault path counts, by region so that it touches nothing shared. */
@@ -156,6 +169,7 @@ enum gc_tally {
 	GC_SNAPSHOTS,
 	GC_PAGES_HEALED,
 	GC_PAGES_GREYED,
+	GC_PAGES_PROTECTED,
 	GC_NR_TALLIES
 };
 
@@ -166,8 +180,10 @@ struct gc_region {
 	u32 index;
 	u32 epoch; /* the flip that the page masks describe */
 	u64 dirty; /* blocks with a dirty page */
+	unsigned long survived; /* the blocks' flags again, changed atomically */
 	u64 premapped; /* blocks mapped in the next view */
 	u64 tally[GC_NR_TALLIES];
+	u32 written; /* the last cycle in which it took a write fault */
 	u64 copies_forgotten; /* the tallies of snapshots and greyed pages when they were last freed */
 
 	/* Under the space's lock. */
@@ -185,7 +201,7 @@ struct gc_region {
 	struct gc_vector remembered_set; /* pages that may point into it */
 	unsigned long *bitmaps;
 	unsigned long *visited; /* the verifier's marks */
-	u64 *copies[GC_REGION_BLOCKS * GC_BLOCK_PAGES];
+	u64 **copies; /* each page's snapshot */
 };
 
 static inline struct gc_region *gc_region_of(struct gc_block *block)

@@ -4,6 +4,16 @@
  */
 #include "memory.h"
 
+void gc_set_survived(struct gc_heap *heap, struct gc_block *block)
+{
+	struct gc_region *region = gc_region_of(block);
+
+	WRITE_ONCE(block->survived, true);
+	set_bit(block->number % GC_REGION_BLOCKS, &region->survived);
+	smp_mb__after_atomic(); /* Pairs with the barrier in watch_region(). */
+	set_bit(region->index, gc_set(heap, GC_SET_EXPOSED));
+}
+
 void gc_init_block(struct gc_access *access, struct gc_block *block, struct gc_class *class,
 		   u32 head, u32 length)
 {
@@ -18,6 +28,8 @@ void gc_init_block(struct gc_access *access, struct gc_block *block, struct gc_c
 	WRITE_ONCE(block->length, length);
 	WRITE_ONCE(block->state, size ? GC_SMALL : head == block->number ? GC_HEAD : GC_TAIL);
 	block->healed = GC_ALL_PAGES;
+	if (!size)
+		gc_set_survived(access->heap, block);
 	if (block->scan)
 		gc_set_dirty(access, block, GC_ALL_PAGES);
 	/* Pairs with the acquire in is_traced(). */
@@ -76,10 +88,12 @@ void gc_retire_block(struct gc_access *access, struct gc_block *block)
 	WRITE_ONCE(block->moving, false);
 	WRITE_ONCE(block->role, GCHEAP_ROLE_OLD);
 	WRITE_ONCE(block->age, 0);
+	WRITE_ONCE(block->survived, false);
+	clear_bit(block->number % GC_REGION_BLOCKS, &access->region->survived);
 	block->greyed = 0;
 	block->reusable = 0;
 	block->feed = NULL;
-	gc_protect(access, block);
+	gc_set_clean(access, block);
 	memset(block->marks, 0, 2 * GCHEAP_BITMAP_WORDS * sizeof(long));
 }
 

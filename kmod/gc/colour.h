@@ -122,12 +122,6 @@ static inline u64 gc_heal_word(const struct gc_colours *colours, u64 word)
 	return gc_is_reference(colours, word) ? gc_heal_address(colours, word) : word;
 }
 
-/* An object, as its first block and its slot there. The block is NULL for none. */
-struct gc_object {
-	struct gc_block *block;
-	u32 slot;
-};
-
 /* gc_object_at() - the slot, allocated or not, that holds the byte at @offset. */
 static inline struct gc_object gc_object_at(const struct gc_heap *heap, u64 offset)
 {

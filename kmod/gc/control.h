@@ -58,6 +58,8 @@ static inline enum gc_stop gc_stop_state(const struct gc_heap *heap)
 bool gc_advance(struct gc_heap *heap);
 /** gc_wants_interrupt() - whether a young collection is waiting for the present step to yield */
 bool gc_wants_interrupt(struct gc_heap *heap);
+/** gc_may_put_off() - whether this pause can give GC_BACK, having done so under @times times */
+bool gc_may_put_off(struct gc_heap *heap, u32 times);
 /** gc_request() - ask for a cycle with GC_WANT_ flags; returns its ticket */
 u64 gc_request(struct gc_heap *heap, u32 wanted);
 /** gc_hold() - make cycles stop before @phase; GCHEAP_PHASE_NONE lets them go */
@@ -116,8 +118,16 @@ bool gc_full_is_due(struct gc_heap *heap);
 bool gc_young_will_do(struct gc_heap *heap, u32 wanted);
 /** gc_young_may_follow() - whether to go on watching writes after this cycle */
 bool gc_young_may_follow(struct gc_heap *heap);
+/** gc_writes_are_scattered() - whether this cycle has taken more than a few write faults */
+bool gc_writes_are_scattered(struct gc_heap *heap);
 /** gc_is_behind() - whether the program is outrunning the marker */
 bool gc_is_behind(struct gc_heap *heap);
+/** gc_help_ns() - for how long a thread that is ahead has to help, or wait, before a grant */
+u64 gc_help_ns(struct gc_heap *heap);
+/** gc_wants_spare() - whether the heap is growing, and has few empty regions at hand */
+bool gc_wants_spare(struct gc_heap *heap);
+/** gc_pace_marked() - learn from the marking that has just ended */
+void gc_pace_marked(struct gc_heap *heap);
 void gc_pace_start(struct gc_heap *heap);
 /** gc_pace_swept() - size the heap for what the sweep has left */
 void gc_pace_swept(struct gc_heap *heap);

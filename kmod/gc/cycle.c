@@ -55,6 +55,13 @@ bool gc_is_retrying(struct gc_heap *heap)
 	return heap->schedule.cycle->retries;
 }
 
+bool gc_may_put_off(struct gc_heap *heap, u32 times)
+{
+	struct gc_cycle *cycle = heap->schedule.cycle;
+
+	return heap->schedule.pause == cycle->step && cycle->retries < times;
+}
+
 bool gc_is_verifying(struct gc_heap *heap)
 {
 	return gc_has_flag(heap, GCHEAP_VERIFY);
@@ -72,7 +79,8 @@ static void begin_cycle(struct gc_heap *heap, struct gc_cycle *cycle, u32 flags)
 {
 	struct gc_schedule *schedule = &heap->schedule;
 
-	*cycle = (struct gc_cycle){ .number = schedule->started++, .whole = gc_lap(heap) };
+	*cycle = (struct gc_cycle){ .number = schedule->started, .whole = gc_lap(heap) };
+	WRITE_ONCE(schedule->started, schedule->started + 1);
 	set_cycle(heap, cycle);
 	scoped_guard(spinlock, &schedule->request_lock) {
 		cycle->wanted = schedule->wanted & flags;

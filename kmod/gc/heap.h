@@ -34,6 +34,7 @@
 #define GC_TYPE_CHUNK 256U
 #define GC_NR_POOLS (2 * GCHEAP_ROLE_HUMONGOUS) /* by role, with slots or without */
 #define GC_NR_EVENTS 512U
+#define GC_EDGE_BATCH 64U
 #define GC_LOCAL_STACK 1024U
 
 struct gc_types {
@@ -48,6 +49,7 @@ enum gc_region_set {
 	GC_SET_EMPTY,
 	GC_SET_VACANT, /* not committed */
 	GC_SET_DIRTY, /* this and the rest are changed atomically, without the space's lock */
+	GC_SET_EXPOSED, /* may have a block that is dirty and has survived */
 	GC_SET_GREY,
 	GC_NR_SETS = GC_SET_GREY + GC_NR_TRACES
 };
@@ -202,20 +204,27 @@ struct gc_pacer {
 	u64 expected_work[2];
 	u64 runway; /* room at the cycle's start */
 	u64 trigger; /* the room at which the next cycle is due */
+	u64 for_snapshots; /* bytes, in the last full cycle */
+	u64 expected_ns;
 	u64 expected; /* work of this marking */
 	u64 write_faults_at_start;
 	u64 allocated_at_start;
 	u64 allocated_at_full;
 	u64 snapshots_at_start;
+	u64 young_bytes; /* that this sweep judges for the first time, under the space's lock */
+	u64 young_survivors; /* bytes of them */
 	u64 cost_at_end;
 	u64 used_at_end;
 	u64 allocated_at_end;
-	u64 full_cost; /* nanoseconds per MiB freed */
+	u64 full_cost; /* per MiB freed */
 	atomic64_t helped_ns;
 	atomic64_t external;
 	s64 external_at_full;
 	u32 young_penalty;
 	u32 young_cooldown;
+	bool growing; /* a worker has been asked to commit ahead of the program */
+	bool chasing; /* a marking with no snapshot cannot catch up with the program */
+	u64 marking_ns[2]; /* from the start of the last full cycle, and young one, to its sweep */
 	bool young_ready;
 	bool has_weak; /* something that only a full cycle clears was made */
 	u64 tick_ns;
@@ -228,6 +237,10 @@ struct gc_worker {
 	struct gc_heap *heap;
 	struct list_head link;
 	u32 depth;
+	u32 nr_edges;
+	u64 edges[GC_EDGE_BATCH]; /* offsets that have been read and not yet marked */
+	struct gc_object targets[GC_EDGE_BATCH];
+	u16 neighbours[GC_BLOCK_SLOTS]; /* a stack within one block, where no slot comes twice */
 	u64 stack[GC_LOCAL_STACK];
 };
 
@@ -405,6 +418,22 @@ static inline unsigned long *gc_set(const struct gc_heap *heap, u32 set)
 {
 	return heap->space.sets + (size_t)set * BITS_TO_LONGS(heap->space.span_regions);
 }
+
+/* gc_next_in_set() - the first region from @index on in a set that others are changing, or U32_MAX. */
+static inline u32 gc_next_in_set(const struct gc_heap *heap, u32 set, u32 index)
+{
+	for (u32 count = gc_nr_regions(heap); index < count; index = (index | 63) + 1) {
+		unsigned long word = READ_ONCE(gc_set(heap, set)[index / 64]) >> index % 64;
+
+		if (word)
+			return index + __ffs(word);
+	}
+	return U32_MAX;
+}
+
+#define gc_for_each_in_set(index, heap, set)                             \
+	for ((index) = gc_next_in_set(heap, set, 0); (index) != U32_MAX; \
+	     (index) = gc_next_in_set(heap, set, (index) + 1))
 
 static inline void gc_raise_peak(atomic64_t *peak, s64 value)
 {

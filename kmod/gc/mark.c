@@ -12,14 +12,25 @@
 #define MARK_END_NS (20 * NSEC_PER_USEC)
 
 /* A final pause that regreys gives up on more than this, unless it has been put off often. */
-#define REGREY_BLOCKS 48U
-#define REGREY_NS (300 * NSEC_PER_USEC)
-#define REGREY_RETRIES 8U
+#define REGREY_PAGES 40U
+#define REGREY_NS (25 * NSEC_PER_USEC)
+#define REGREY_RETRIES 16U
+
+bool gc_is_regreying(struct gc_heap *heap)
+{
+	return heap->marking.state == GC_REGREYING;
+}
+
+bool gc_is_undecided(struct gc_heap *heap)
+{
+	return !heap->marking.judged;
+}
 
 void gc_set_mark_state(struct gc_heap *heap, enum gc_mark_state state)
 {
 	guard(mutex)(&heap->marking.lock);
 	WRITE_ONCE(heap->marking.state, state);
+	WRITE_ONCE(heap->pacer.chasing, false);
 }
 
 bool gc_is_live(struct gc_heap *heap, u64 offset)
@@ -180,28 +191,46 @@ void gc_rescan_dirty(struct gc_worker *worker, struct gc_region *region)
 {
 	u32 i;
 
-	gc_for_each_bit(i, READ_ONCE(region->dirty))
+	gc_for_each_bit(i, READ_ONCE(region->dirty) & READ_ONCE(region->survived))
 		rescan(worker, &region->blocks[i], READ_ONCE(region->blocks[i].dirty));
 	gc_trace_flush(worker, gc_marking(worker->heap));
 }
 
 static bool may_put_off(struct gc_heap *heap)
 {
-	return heap->schedule.pause == heap->schedule.cycle->step &&
-	       (heap->marking.state == GC_SNAPSHOTTING ||
-		heap->schedule.cycle->retries < REGREY_RETRIES);
+	return gc_may_put_off(heap, gc_is_regreying(heap) ? REGREY_RETRIES : U32_MAX);
 }
 
 static enum gc_outcome begin_regrey(struct gc_heap *heap)
 {
-	if (may_put_off(heap) && gc_dirty_blocks(heap, REGREY_BLOCKS) > REGREY_BLOCKS)
-		return GC_BACK;
-	gc_catch_up_all(heap);
+	WRITE_ONCE(heap->pacer.chasing, heap->schedule.cycle->retries);
+	/* The roots are worth having even if this is not the last time. */
 	gc_fix_roots(heap);
+	if (may_put_off(heap) && gc_exposed_pages(heap, REGREY_PAGES) > REGREY_PAGES) {
+		gc_withdraw_grants(heap);
+		return GC_BACK;
+	}
+	gc_catch_up_all(heap);
 	return GC_NEXT;
 }
 
-const struct gc_verb gc_regrey = { .begin = begin_regrey, .region = gc_rescan_dirty };
+const struct gc_verb gc_regrey = {
+	.begin = begin_regrey,
+	.set = GC_SET_EXPOSED,
+	.region = gc_rescan_dirty,
+};
+
+/* The marks that it has made are kept, and are sound for a young marking that starts afresh. */
+static enum gc_outcome give_up_regreying(struct gc_heap *heap)
+{
+	if (heap->schedule.cycle->retries < REGREY_RETRIES - 1)
+		return GC_SKIP;
+	heap->schedule.cycle->retries = 0;
+	gc_set_mark_state(heap, GC_NOT_MARKING);
+	return GC_NEXT;
+}
+
+const struct gc_verb gc_give_up_regreying = { .begin = give_up_regreying };
 
 void gc_finish_marking(struct gc_heap *heap)
 {

@@ -57,6 +57,8 @@ static inline u8 gc_pool(u8 role, const struct gc_class *class)
 struct gc_block *gc_claim(struct gc_heap *heap, u8 pool, bool dig);
 /** gc_claim_run() - the first of @length free blocks in a row, or NULL; holds no lock */
 struct gc_block *gc_claim_run(struct gc_heap *heap, u8 pool, u32 length);
+/** gc_commit_spare() - commit one more region and leave it empty; NULL if it cannot */
+struct gc_region *gc_commit_spare(struct gc_heap *heap);
 /** gc_add_regions() - make the records of the first @count regions, committing none */
 int gc_add_regions(struct gc_heap *heap, u32 count);
 /** gc_claim_at() - take the blocks of @mask in region @index, for a heap that is being built */
@@ -120,12 +122,16 @@ void gc_set_dirty(struct gc_access *access, struct gc_block *block, u8 pages);
 
 /* views.c */
 
-/** gc_protect() - make a block read-only and clean; returns the pages that were dirty */
-u8 gc_protect(struct gc_access *access, struct gc_block *block);
-/** gc_dirty_blocks() - how many there are, counting no further than just past @limit */
-u32 gc_dirty_blocks(struct gc_heap *heap, u32 limit);
 /** gc_withdraw_grants() - rule "retired runs"; paused */
 void gc_withdraw_grants(struct gc_heap *heap);
+
+/* watch.c */
+
+void gc_set_clean(struct gc_access *access, struct gc_block *block);
+/** gc_protect() - make a block read-only and clean; returns the pages that were dirty */
+u8 gc_protect(struct gc_access *access, struct gc_block *block);
+/** gc_exposed_pages() - the dirty pages of blocks that have survived, counted to just past @limit */
+u32 gc_exposed_pages(struct gc_heap *heap, u32 limit);
 
 /* blocks.c */
 
@@ -150,8 +156,21 @@ void gc_end_quarantine(struct gc_heap *heap, bool all);
 
 #define GC_QUARANTINE_CYCLES 16
 
+/** gc_set_survived() - note that a block holds a marked object; takes no lock */
+void gc_set_survived(struct gc_heap *heap, struct gc_block *block);
+
 /* alloc.c */
 
+/* gc_is_being_filled() - whether it is of a thread's latest grant; a guess, for speed only. */
+static inline bool gc_is_being_filled(const struct gc_heap *heap, const struct gc_block *block)
+{
+	return block->state == GC_SMALL && READ_ONCE(block->fresh) &&
+	       READ_ONCE(block->granted) == READ_ONCE(heap->run_epoch) &&
+	       block->grant == READ_ONCE(block->class->grants[block->grantee]);
+}
+
+/** gc_grow_ahead() - commit and map a region that the program will soon want; false if none */
+bool gc_grow_ahead(struct gc_heap *heap);
 int gc_refill(struct gc_heap *heap, struct gcheap_refill *refill);
 
 /* plan.c */

@@ -16,6 +16,13 @@
 #define IDLE_TICKS 2U
 #define MAX_IDLE_TICKS 256U
 #define RELEASE_AFTER_NS (3 * NSEC_PER_SEC)
+#define MIN_HELP_NS (60 * NSEC_PER_USEC)
+#define MAX_HELP_NS (500 * NSEC_PER_USEC)
+#define MIN_GROWING_REGIONS 8U
+#define MAX_SPARE_REGIONS 8ULL
+#define FEW_FAULTS 64U
+#define FAULT_COST 1000U /* in objects scanned */
+#define PROTECT_COST 50U /* of a page, and of making it writable again */
 #define FIRST_PENALTY 4U
 #define MAX_PENALTY 64U
 
@@ -135,18 +142,9 @@ int gc_account(struct gc_heap *heap, struct gcheap_word *word)
 
 bool gc_young_may_follow(struct gc_heap *heap)
 {
-	struct gc_pacer *pacer = &heap->pacer;
-	u64 pages = pacer->live / GC_PAGE_SIZE, written;
-
 	if (heap->config.young != GCHEAP_YOUNG_AUTO)
 		return heap->config.young == GCHEAP_YOUNG_ON;
-	if (gc_has_flag(heap, GCHEAP_CONSERVATIVE | GCHEAP_STRESS))
-		return false;
-	/* If so much was written in one marking, the whole heap will be before the next. */
-	written = gc_total(heap, GC_WRITE_FAULTS) - pacer->write_faults_at_start;
-	if (written > pages / 32 + 256)
-		pacer->young_cooldown = max(pacer->young_cooldown, 1U);
-	return !pacer->young_cooldown;
+	return !heap->pacer.young_cooldown && !gc_has_flag(heap, GCHEAP_CONSERVATIVE | GCHEAP_STRESS);
 }
 
 static bool old_has_grown(struct gc_heap *heap)
@@ -169,22 +167,50 @@ bool gc_young_will_do(struct gc_heap *heap, u32 wanted)
 	       !gc_full_is_due(heap);
 }
 
-bool gc_is_behind(struct gc_heap *heap)
+/* Of the marking, in 16ths, by the work that the last one of its kind took. */
+static u64 part_left(struct gc_heap *heap)
 {
-	struct gc_pacer *pacer = &heap->pacer;
-	u64 expected = READ_ONCE(pacer->expected), left = expected;
+	u64 expected = READ_ONCE(heap->pacer.expected) + 1;
 	u8 phase = READ_ONCE(heap->schedule.phase);
 
+	if (phase <= GCHEAP_PHASE_MARK_START)
+		return 16;
+	if (phase > GCHEAP_PHASE_MARK_END)
+		return 1;
+	return 16 - 14 * min_t(u64, expected, atomic64_read(&heap->traces[GC_MARKING].scanned)) / expected;
+}
+
+bool gc_is_behind(struct gc_heap *heap)
+{
 	if (!READ_ONCE(heap->schedule.cycle) || READ_ONCE(heap->schedule.held) ||
 	    READ_ONCE(heap->client.request) || gc_stop_state(heap) == GC_STOP_BACKED_OFF ||
-	    phase > GCHEAP_PHASE_SWEEP)
+	    READ_ONCE(heap->schedule.phase) > GCHEAP_PHASE_SWEEP || heap->collector->has_eden)
 		return false;
-	if (phase > GCHEAP_PHASE_MARK_END)
-		left = 0;
-	else if (phase > GCHEAP_PHASE_MARK_START)
-		left -= min_t(u64, left, atomic64_read(&heap->traces[GC_MARKING].scanned));
-	/* Half of the runway is for the marking that is left, and a little for what follows it. */
-	return runway(heap) * 32 < READ_ONCE(pacer->runway) * (1 + 15 * left / (expected + 1));
+	if (READ_ONCE(heap->pacer.chasing))
+		return true;
+	/* Half of the runway is kept for the marking that is left. */
+	return runway(heap) * 32 < READ_ONCE(heap->pacer.runway) * part_left(heap);
+}
+
+/* Long enough for grants at this rate to make the runway last until the marking has ended. */
+u64 gc_help_ns(struct gc_heap *heap)
+{
+	u64 grants = runway(heap) / (2 * GCHEAP_BLOCK_SIZE) + 1;
+
+	return clamp_t(u64, READ_ONCE(heap->pacer.expected_ns) * part_left(heap) / 16 / grants,
+		       MIN_HELP_NS, MAX_HELP_NS);
+}
+
+bool gc_wants_spare(struct gc_heap *heap)
+{
+	u64 committed = READ_ONCE(heap->space.committed), busy = READ_ONCE(heap->space.busy);
+	u64 wanted = busy + min(busy / 4, MAX_SPARE_REGIONS);
+
+	if (busy < MIN_GROWING_REGIONS || gc_has_flag(heap, GCHEAP_STRESS) ||
+	    READ_ONCE(heap->pacer.ceiling))
+		return false;
+	wanted = max(wanted, min(READ_ONCE(heap->pacer.min) >> GCHEAP_REGION_SHIFT, 3 * busy));
+	return committed < min(wanted, READ_ONCE(heap->pacer.capacity) >> GCHEAP_REGION_SHIFT);
 }
 
 void gc_pace_start(struct gc_heap *heap)
@@ -197,11 +223,56 @@ void gc_pace_start(struct gc_heap *heap)
 	WRITE_ONCE(pacer->runway, runway(heap));
 	WRITE_ONCE(pacer->expected,
 		   pacer->expected_work[young] ?: atomic64_read(&heap->counters.used) / 128);
+	WRITE_ONCE(pacer->expected_ns, pacer->marking_ns[young] ?: pacer->expected * 20);
 	WRITE_ONCE(heap->space.starved, false);
 	pacer->allocated_at_start = allocated(heap);
 	pacer->snapshots_at_start = gc_total(heap, GC_SNAPSHOTS);
 	pacer->write_faults_at_start = gc_total(heap, GC_WRITE_FAULTS);
 	atomic64_set(&pacer->helped_ns, 0);
+}
+
+/* What a MiB of garbage has cost since the last sweep, by counts that do not depend on the load. */
+static u64 cost_of_garbage(struct gc_heap *heap, u64 used)
+{
+	struct gc_pacer *pacer = &heap->pacer;
+	u64 spent = gc_total(heap, GC_WRITE_FAULTS) * FAULT_COST +
+		    gc_total(heap, GC_PAGES_PROTECTED) * PROTECT_COST;
+	u64 grown = pacer->used_at_end + allocated(heap) - pacer->allocated_at_end;
+	u64 cost = spent - pacer->cost_at_end + atomic64_read(&heap->traces[GC_MARKING].scanned);
+
+	pacer->cost_at_end = spent;
+	pacer->used_at_end = used;
+	pacer->allocated_at_end = allocated(heap);
+	return cost / ((grown - min(grown, used)) / MIB + 1);
+}
+
+/* Young cycles stop for a while, longer each time, when they cost more than full ones would. */
+static void judge_young(struct gc_heap *heap, u64 used)
+{
+	struct gc_pacer *pacer = &heap->pacer;
+	u64 written = gc_total(heap, GC_WRITE_FAULTS) - pacer->write_faults_at_start;
+	u64 cost = cost_of_garbage(heap, used);
+
+	if (heap->config.young != GCHEAP_YOUNG_AUTO)
+		return;
+	if (!heap->marking.young) {
+		pacer->full_cost = cost;
+		pacer->young_cooldown -= pacer->young_cooldown != 0;
+		/* If so much was written in one marking, the whole heap will be before the next. */
+		if (written > used / GC_PAGE_SIZE / 256 + FEW_FAULTS ||
+		    (pacer->young_ready && pacer->young_survivors > pacer->young_bytes / 3))
+			pacer->young_cooldown = max(pacer->young_cooldown, 1U);
+	} else if (cost > pacer->full_cost && gc_wanted(heap, GC_WANT_DUE)) {
+		pacer->young_cooldown = pacer->young_penalty;
+		pacer->young_penalty = min(2 * pacer->young_penalty, MAX_PENALTY);
+	} else {
+		pacer->young_penalty = max(pacer->young_penalty - 1, FIRST_PENALTY);
+	}
+}
+
+bool gc_writes_are_scattered(struct gc_heap *heap)
+{
+	return gc_total(heap, GC_WRITE_FAULTS) - heap->pacer.write_faults_at_start > FEW_FAULTS;
 }
 
 void gc_pace_swept(struct gc_heap *heap)
@@ -211,6 +282,7 @@ void gc_pace_swept(struct gc_heap *heap)
 	u64 new = heap->collector->has_eden ? heap->eden.allocated << GCHEAP_BLOCK_SHIFT :
 					      allocated(heap) - pacer->allocated_at_start;
 
+	judge_young(heap, used);
 	pacer->young_ready = true;
 	pacer->expected_work[heap->marking.young] = atomic64_read(&heap->traces[GC_MARKING].scanned);
 	if (heap->marking.young)
@@ -221,57 +293,43 @@ void gc_pace_swept(struct gc_heap *heap)
 	WRITE_ONCE(pacer->external_at_full, atomic64_read(&pacer->external));
 }
 
-/* What the cycle would have used up, had nothing held the program back. */
-static u64 demand(struct gc_heap *heap)
+void gc_pace_marked(struct gc_heap *heap)
 {
 	struct gc_pacer *pacer = &heap->pacer;
-	u64 us = (ktime_get_ns() - heap->schedule.cycle->whole.start_ns) / NSEC_PER_USEC + 1;
-	u64 helped = min_t(u64, atomic64_read(&pacer->helped_ns) / NSEC_PER_USEC, us * 3 / 4);
-	u64 bytes = allocated(heap) - pacer->allocated_at_start;
+	u64 ns = ktime_get_ns() - heap->schedule.cycle->whole.start_ns + 1;
+	u64 helped = min_t(u64, atomic64_read(&pacer->helped_ns), ns - ns / 16 - 1);
+	u64 *headroom = &pacer->headroom[heap->marking.young];
+	/* What the marking would have used up, had nothing held the program back. */
+	u64 demand = (allocated(heap) - pacer->allocated_at_start) * (16 * ns / (ns - helped)) / 16;
 
-	return bytes * (16 * us / (us - helped)) / 16 +
-	       (gc_total(heap, GC_SNAPSHOTS) - pacer->snapshots_at_start) * GC_PAGE_SIZE;
-}
-
-/* Compares what a MiB of garbage costs in the two kinds of cycle, with the faults before each. */
-static void judge_young(struct gc_heap *heap, bool young)
-{
-	struct gc_pacer *pacer = &heap->pacer;
-	u64 spent = atomic64_read(&heap->counters.work_ns) + 2 * gc_total(heap, GC_FAULT_NS);
-	u64 used = atomic64_read(&heap->counters.used);
-	u64 grown = pacer->used_at_end + allocated(heap) - pacer->allocated_at_end;
-	u64 cost = (spent - pacer->cost_at_end) / ((grown - min(grown, used)) / MIB + 1);
-
-	pacer->cost_at_end = spent;
-	pacer->used_at_end = used;
-	pacer->allocated_at_end = allocated(heap);
-	if (!gc_wanted(heap, GC_WANT_DUE) || heap->config.young != GCHEAP_YOUNG_AUTO)
+	pacer->young_bytes = 0;
+	pacer->young_survivors = 0;
+	if (!gc_wanted(heap, GC_WANT_DUE))
 		return;
-	if (!young) {
-		pacer->full_cost = cost;
-		pacer->young_cooldown -= pacer->young_cooldown && !heap->watching;
-	} else if (cost > pacer->full_cost && pacer->full_cost) {
-		pacer->young_cooldown = pacer->young_penalty;
-		pacer->young_penalty = min(2 * pacer->young_penalty, MAX_PENALTY);
-	} else {
-		pacer->young_penalty = max(pacer->young_penalty - 1, FIRST_PENALTY);
-	}
+	pacer->marking_ns[heap->marking.young] = ns;
+	*headroom = max(demand * 5 / 4, *headroom * 3 / 4);
+	if (!heap->marking.young)
+		pacer->for_snapshots =
+			(gc_total(heap, GC_SNAPSHOTS) - pacer->snapshots_at_start) * GC_PAGE_SIZE;
 }
 
+/*
+ * What is allocated during a marking outlives it, so an early start makes cycles more frequent. That
+ * pays as long as the collector can keep up. If it cannot, it starts late and the program helps.
+ */
 void gc_pace_end(struct gc_heap *heap)
 {
 	struct gc_pacer *pacer = &heap->pacer;
-	bool young = heap->schedule.cycle->young;
-	u64 *headroom = &pacer->headroom[young], room = gc_room(heap), next;
+	bool young = gc_young_will_do(heap, GC_WANT_DUE);
+	u64 free = pacer->capacity - min(pacer->capacity, pacer->live), room = gc_room(heap);
+	u64 headroom = pacer->headroom[young] ?: free / 4;
 
 	if (gc_wanted(heap, GC_WANT_LAST_RESORT))
 		WRITE_ONCE(pacer->last_resort_free, gc_free_blocks(heap));
-	if (gc_wanted(heap, GC_WANT_DUE))
-		*headroom = max(demand(heap) * 5 / 4, *headroom * 3 / 4);
-	judge_young(heap, young);
-	next = pacer->headroom[gc_young_will_do(heap, GC_WANT_DUE)] ?: room / 3;
-	/* However fast the program is, a cycle has to find some garbage to be worth starting. */
-	WRITE_ONCE(pacer->trigger, clamp(next + MIB, room / 16, room * 3 / 4));
+	headroom = headroom > free ? free / 6 : clamp(headroom, free / 16, free * 2 / 5);
+	if (!young)
+		headroom += pacer->for_snapshots;
+	WRITE_ONCE(pacer->trigger, min(headroom + GCHEAP_REGION_SIZE / 2, room * 3 / 4));
 }
 
 void gc_pace_tick(struct gc_heap *heap)

@@ -73,8 +73,10 @@ static u32 add_objects(struct gc_heap *heap, struct gc_block *destination, u32 c
 
 	count = min(count, destination->count - first);
 	bitmap_set(gc_used(destination), first, count);
-	if (!heap->collector->has_eden)
+	if (!heap->collector->has_eden) {
 		bitmap_set(destination->marks, first, count);
+		gc_set_survived(heap, destination);
+	}
 	gc_set_live(heap, destination, first + count);
 	return count;
 }

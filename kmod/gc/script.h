@@ -27,12 +27,14 @@ enum gc_slice { GC_IDLE, GC_BUSY, GC_PLENTY /* there is enough left to wake othe
  * @region: then called for every region, by many threads
  * @slice: then called by many threads, for some microseconds of work, until all find none
  * @end: run by one thread
+ * @set: if not 0, @region is called only for those in this enum gc_region_set
  */
 struct gc_verb {
 	enum gc_outcome (*begin)(struct gc_heap *heap);
 	void (*region)(struct gc_worker *worker, struct gc_region *region);
 	enum gc_slice (*slice)(struct gc_worker *worker);
 	enum gc_outcome (*end)(struct gc_heap *heap);
+	u8 set;
 };
 
 enum gc_step_kind {
@@ -110,6 +112,8 @@ const struct gc_collector *gc_collector(u32 number);
 
 /* Conditions. */
 bool gc_is_retrying(struct gc_heap *heap); /* the step after this one gave GC_BACK */
+bool gc_is_regreying(struct gc_heap *heap);
+bool gc_is_undecided(struct gc_heap *heap); /* this cycle's marking has not ended */
 bool gc_is_verifying(struct gc_heap *heap);
 bool gc_has_plan(struct gc_heap *heap);
 bool gc_has_forwarding(struct gc_heap *heap); /* some pages still point to where objects were */
@@ -118,7 +122,12 @@ bool gc_has_forwarding(struct gc_heap *heap); /* some pages still point to where
 extern const struct gc_verb gc_aim_at_mapped, gc_aim_at_remapped, gc_aim_at_next;
 extern const struct gc_verb gc_flip; /* paused; to the view that was aimed at */
 extern const struct gc_verb gc_tear_down, gc_heal;
-extern const struct gc_verb gc_watch; /* write-protect, and remember what was dirty */
+
+/* Watching for writes: write-protecting pages, and remembering those that were dirty. */
+extern const struct gc_verb gc_watch_new, gc_watch_all, gc_watch_survivors;
+#define GC_WATCH &gc_watch_new, &gc_watch_all /* the pages least likely to be written come first */
+extern const struct gc_verb gc_copy_ahead; /* take the snapshots, if faults would take them all */
+extern const struct gc_verb gc_unwatch; /* unless a young cycle may follow */
 extern const struct gc_verb gc_watch_rest; /* paused; GC_BACK if too much has been written */
 
 /* Marking. */
@@ -128,6 +137,7 @@ extern const struct gc_verb gc_start_regreying; /* paused; marks with no snapsho
 extern const struct gc_verb gc_mark_roots; /* paused; running threads' and global ones */
 extern const struct gc_verb gc_mark_other_roots, gc_mark_remembered, gc_mark;
 extern const struct gc_verb gc_regrey; /* paused; GC_BACK if too much has been written */
+extern const struct gc_verb gc_give_up_regreying; /* if the final pause keeps being put off */
 extern const struct gc_verb gc_end_marking; /* paused; GC_BACK if work is left */
 extern const struct gc_verb gc_free_snapshots;
 extern const struct gc_verb gc_clear_weak, gc_finalize, gc_clear_phantom;

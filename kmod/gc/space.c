@@ -9,6 +9,7 @@
 
 #include "memory.h"
 
+#define COPIES_BYTES (sizeof(u64 *) * GC_BLOCK_PAGES * GC_REGION_BLOCKS)
 #define BITMAP_BYTES (2 * GCHEAP_BITMAP_WORDS * sizeof(long) * GC_REGION_BLOCKS)
 
 static size_t sets_bytes(const struct gc_space *space)
@@ -36,6 +37,13 @@ int gc_space_init(struct gc_heap *heap)
 	return space->regions && space->sets ? 0 : -ENOMEM;
 }
 
+static void free_region(struct gc_heap *heap, struct gc_region *region)
+{
+	gc_free(heap, region->bitmaps, BITMAP_BYTES);
+	gc_free(heap, region->copies, COPIES_BYTES);
+	gc_free(heap, region, sizeof(*region));
+}
+
 void gc_space_destroy(struct gc_heap *heap)
 {
 	struct gc_space *space = &heap->space;
@@ -48,9 +56,8 @@ void gc_space_destroy(struct gc_heap *heap)
 		if (region->frames)
 			plat_release(heap->platform, region->frames);
 		gc_vector_free(heap, &region->remembered_set);
-		gc_free(heap, region->bitmaps, BITMAP_BYTES);
 		mutex_destroy(&region->lock);
-		gc_free(heap, region, sizeof(*region));
+		free_region(heap, region);
 	}
 	gc_free(heap, space->regions, space->span_regions * sizeof(*space->regions));
 	gc_free(heap, space->sets, sets_bytes(space));
@@ -126,8 +133,9 @@ static struct gc_region *add_region(struct gc_heap *heap)
 	if (!region)
 		return NULL;
 	region->bitmaps = gc_alloc(heap, BITMAP_BYTES);
-	if (!region->bitmaps) {
-		gc_free(heap, region, sizeof(*region));
+	region->copies = gc_alloc(heap, COPIES_BYTES);
+	if (!region->bitmaps || !region->copies) {
+		free_region(heap, region);
 		return NULL;
 	}
 	mutex_init(&region->lock);
@@ -347,6 +355,15 @@ struct gc_block *gc_claim_run(struct gc_heap *heap, u8 pool, u32 length)
 	for (u32 i = 0; i < done; i++)
 		release_if_idle(heap, regions[first->index + i], U64_MAX);
 	return NULL;
+}
+
+struct gc_region *gc_commit_spare(struct gc_heap *heap)
+{
+	struct gc_region *region;
+
+	guard(mutex)(&heap->space.lock);
+	region = first_of(heap, GC_SET_VACANT, 0) ?: add_region(heap);
+	return region && commit(heap, region) ? region : NULL;
 }
 
 int gc_add_regions(struct gc_heap *heap, u32 count)

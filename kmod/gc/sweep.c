@@ -46,7 +46,7 @@ static bool sweep_block(struct gc_heap *heap, struct gc_block *block)
 {
 	/* Rule "new is live": a thread may be filling the slots that were free when it was granted. */
 	bool granted = block->fresh && block->granted >= heap->marking.run_epoch;
-	u32 words = BITS_TO_LONGS(block->count), live = 0;
+	u32 words = BITS_TO_LONGS(block->count), live = 0, old = 0, kept = 0;
 	unsigned long *used = gc_used(block);
 
 	gc_unlist(heap, block);
@@ -58,8 +58,14 @@ static bool sweep_block(struct gc_heap *heap, struct gc_block *block)
 
 		if (i == words - 1)
 			word &= BITMAP_LAST_WORD_MASK(block->count);
+		old += hweight_long(used[i]);
+		kept += hweight_long(word & ~used[i]);
 		WRITE_ONCE(used[i], word);
 		live += hweight_long(word);
+	}
+	if (block->fresh && !granted) {
+		heap->pacer.young_bytes += (block->count - old) * gc_object_size(block);
+		heap->pacer.young_survivors += kept * gc_object_size(block);
 	}
 	WRITE_ONCE(block->fresh, false);
 	WRITE_ONCE(block->young, granted);
@@ -100,7 +106,6 @@ static u64 retire_dead(struct gc_access *access, u64 dead, struct gc_block **spi
 	return dead;
 }
 
-/* What is no longer pinned leaves the raw view, and what is no longer watched becomes writable. */
 static void tidy_survivor(struct gc_access *access, struct gc_block *block)
 {
 	struct gc_heap *heap = access->heap;
@@ -111,8 +116,6 @@ static void tidy_survivor(struct gc_access *access, struct gc_block *block)
 	if (READ_ONCE(block->young) && block->state == GC_TAIL &&
 	    block->birth[GC_MARKING] < gc_marking(heap)->limit)
 		WRITE_ONCE(block->young, false);
-	if (!heap->watching && block->mapped != block->writable)
-		gc_open(access, block, block->mapped, true);
 }
 
 static void sweep(struct gc_worker *worker, struct gc_region *region)
@@ -134,8 +137,6 @@ static void sweep(struct gc_worker *worker, struct gc_region *region)
 	gc_for_each_block(block, region) {
 		if (block->state != GC_FREE)
 			tidy_survivor(&access, block);
-		else if (dead & gc_block_bit(block) && !gc_has_flag(heap, GCHEAP_STRESS))
-			gc_map_writable(&access, block, block->mapped);
 	}
 	/* The tails go first, or a new object with the same head could be taken for their owner. */
 	if (spill) {
@@ -152,7 +153,7 @@ static void sweep(struct gc_worker *worker, struct gc_region *region)
 static enum gc_outcome begin_sweep(struct gc_heap *heap)
 {
 	heap->plan.unused_holes = READ_ONCE(heap->space.holes);
-	WRITE_ONCE(heap->watching, heap->collector->has_eden || gc_young_may_follow(heap));
+	gc_pace_marked(heap);
 	gc_end_quarantine(heap, false);
 	return GC_NEXT;
 }

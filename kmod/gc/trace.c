@@ -9,7 +9,7 @@
 
 #include "tracing.h"
 
-#define SLICE_OBJECTS 4096
+#define SLICE_OBJECTS 2048
 #define PREFETCH_DEPTH 16U
 #define MIN_STACK 4096UL
 #define PAGE_ITEM 1U /* on the stack: the offset is that of a page of a large object */
@@ -46,7 +46,6 @@ static struct tracer new_tracer(struct gc_heap *heap, struct gc_trace *trace,
 void gc_trace_begin(struct gc_trace *trace, u64 limit, enum gc_scan strongest)
 {
 	guard(mutex)(&trace->lock);
-	trace->stack.count = 0;
 	trace->strongest = strongest;
 	WRITE_ONCE(trace->limit, limit);
 	atomic64_set(&trace->scanned, 0);
@@ -73,6 +72,14 @@ static size_t stack_limit(const struct gc_heap *heap)
 		       max(MIN_STACK, READ_ONCE(heap->space.committed) * entries_per_region);
 }
 
+/* Under the trace's lock: has all of a block's marked objects scanned again. */
+static void set_grey(const struct tracer *tracer, struct gc_block *block)
+{
+	WRITE_ONCE(block->grey[tracer->id], true);
+	__set_bit(block->number / GC_REGION_BLOCKS,
+		  gc_set(tracer->colours.heap, GC_SET_GREY + tracer->id));
+}
+
 static void share(const struct tracer *tracer, const u64 *items, size_t count)
 {
 	struct gc_heap *heap = tracer->colours.heap;
@@ -85,10 +92,8 @@ static void share(const struct tracer *tracer, const u64 *items, size_t count)
 		fit = 0;
 	if (fit < count)
 		atomic64_inc(&heap->counters.overflows);
-	for (; fit < count; fit++) {
-		WRITE_ONCE(block_of(tracer, items[fit])->grey[trace->id], true);
-		__set_bit(items[fit] >> GCHEAP_REGION_SHIFT, gc_set(heap, GC_SET_GREY + trace->id));
-	}
+	for (; fit < count; fit++)
+		set_grey(tracer, block_of(tracer, items[fit]));
 }
 
 static noinline void spill(const struct tracer *tracer)
@@ -109,26 +114,26 @@ static __always_inline void push(const struct tracer *tracer, u64 item)
 	worker->stack[worker->depth++] = item;
 }
 
-/* Marks the object around @offset. Returns its start if it now has to be scanned. */
-static __always_inline u64 mark(const struct tracer *tracer, u64 offset)
+/* The object around @offset, if it is one that this trace can mark. */
+static __always_inline struct gc_object find(const struct tracer *tracer, struct gc_block *block,
+					     u64 offset)
 {
-	/* Pairs with the release in add_region(). */
-	struct gc_region *region = smp_load_acquire(&tracer->regions[offset >> GCHEAP_REGION_SHIFT]);
-	struct gc_block *block;
-	u32 slot;
-
-	if (unlikely(!region))
-		return GC_NOWHERE;
-	block = &region->blocks[(offset >> GCHEAP_BLOCK_SHIFT) % GC_REGION_BLOCKS];
-	if (!is_traced(tracer, block))
-		return GC_NOWHERE;
+	if (unlikely(!block) || !is_traced(tracer, block))
+		return (struct gc_object){};
 	if (unlikely(block->state == GC_TAIL)) {
-		offset = (u64)block->head << GCHEAP_BLOCK_SHIFT;
-		block = block_of(tracer, offset);
+		block = block_of(tracer, (u64)block->head << GCHEAP_BLOCK_SHIFT);
 		if (!is_traced(tracer, block))
-			return GC_NOWHERE;
+			return (struct gc_object){};
 	}
-	slot = gc_slot_of(block, offset);
+	return (struct gc_object){ block, gc_slot_of(block, offset) };
+}
+
+/* Returns the object's offset if it was white and now has to be scanned. */
+static __always_inline u64 mark(const struct tracer *tracer, struct gc_object object)
+{
+	struct gc_block *block = object.block;
+	u32 slot = object.slot;
+
 	if (test_bit(slot, block->marks) || unlikely(slot >= block->count))
 		return GC_NOWHERE;
 	if (tracer->doubtful && !gc_is_allocated(block, slot))
@@ -136,29 +141,58 @@ static __always_inline u64 mark(const struct tracer *tracer, u64 offset)
 	/* A full barrier, which pairs with the one in gc_await_key(). */
 	if (test_and_set_bit(slot, block->marks))
 		return GC_NOWHERE;
+	if (unlikely(!READ_ONCE(block->survived)))
+		gc_set_survived(tracer->colours.heap, block);
 	if (!block->scan && !READ_ONCE(block->awaited))
 		return GC_NOWHERE;
-	return (offset & ~GC_BLOCK_MASK) + (slot * block->size & GC_BLOCK_MASK);
+	return gc_block_offset(block) + (slot * block->size & GC_BLOCK_MASK);
+}
+
+/* Each stage fetches what the next needs, for the whole batch, so that the misses overlap. */
+static noinline void mark_edges(const struct tracer *tracer)
+{
+	struct gc_worker *worker = tracer->worker;
+	struct gc_object *objects = worker->targets;
+	u32 count = worker->nr_edges, found = 0;
+
+	worker->nr_edges = 0;
+	for (u32 i = 0; i < count; i++) {
+		objects[i].block = gc_block_at(worker->heap, worker->edges[i]);
+		__builtin_prefetch(objects[i].block);
+	}
+	for (u32 i = 0; i < count; i++) {
+		struct gc_object object = find(tracer, objects[i].block, worker->edges[i]);
+
+		if (!object.block)
+			continue;
+		__builtin_prefetch(object.block->marks + object.slot / 64);
+		objects[found++] = object;
+	}
+	while (found--) {
+		u64 item = mark(tracer, objects[found]);
+
+		if (item != GC_NOWHERE)
+			push(tracer, item);
+	}
 }
 
 /* The marker heals nothing: it reads each word by its colour. */
 static __always_inline void visit(const struct tracer *tracer, u64 word)
 {
 	const struct gc_colours *colours = &tracer->colours;
+	struct gc_worker *worker = tracer->worker;
 	u64 offset = word - colours->good;
 
-	if (offset >= colours->span) {
-		if (likely(!gc_is_reference(colours, word)))
-			return;
+	if (!gc_is_reference(colours, word))
+		return;
+	if (unlikely(offset >= colours->span)) {
 		offset = gc_resolve(colours, word);
 		if (offset == GC_NOWHERE)
 			return;
-	} else if (unlikely(!gc_has_reference_tag(colours, word))) {
-		return;
 	}
-	offset = mark(tracer, array_index_nospec(offset, colours->span));
-	if (offset != GC_NOWHERE)
-		push(tracer, offset);
+	worker->edges[worker->nr_edges++] = offset & (colours->span - 1);
+	if (unlikely(worker->nr_edges == GC_EDGE_BATCH))
+		mark_edges(tracer);
 }
 
 static __always_inline const u64 *page_to_read(const struct tracer *tracer, struct gc_block *block,
@@ -269,17 +303,99 @@ static noinline void scan_uncommon(struct tracer *tracer, struct gc_block *block
 		scan_ephemeron(tracer, block->memory + round_down(word, 2));
 }
 
+/* A word of a block's marks, which are set in memory only when another word is wanted. */
+struct mark_cache {
+	u32 index;
+	unsigned long taken; /* marked, or not to be */
+	unsigned long added;
+};
+
+static __always_inline void write_back(struct gc_block *block, struct mark_cache *cache)
+{
+	if (cache->added)
+		atomic64_or(cache->added, (atomic64_t *)&block->marks[cache->index]);
+}
+
+/* Two markers may both find an object white, and then both scan it. */
+static __always_inline bool mark_cached(const struct tracer *tracer, struct gc_block *block,
+					struct mark_cache *cache, u32 slot)
+{
+	if (unlikely(slot / 64 != cache->index)) {
+		write_back(block, cache);
+		*cache = (struct mark_cache){ slot / 64, READ_ONCE(block->marks[slot / 64]) };
+		if (tracer->doubtful && !READ_ONCE(block->fresh))
+			cache->taken |= ~READ_ONCE(gc_used(block)[slot / 64]);
+	}
+	if (cache->taken & BIT(slot % 64))
+		return false;
+	cache->taken |= BIT(slot % 64);
+	cache->added |= BIT(slot % 64);
+	return true;
+}
+
+/*
+ * Scans a small, plain object and all that it leads to within its block. Objects that were made
+ * together mostly point to each other, and this needs no lookup and no atomic operation for them.
+ * It takes the block's snapshots as they stand; if one appears meanwhile, the block is done again.
+ */
+static __always_inline void scan_neighbours(struct tracer *tracer, struct gc_block *block, u32 at,
+					    u8 copied)
+{
+	const u64 start = tracer->colours.good + gc_block_offset(block), pattern = block->class->pattern;
+	const u32 size = block->size, reciprocal = block->reciprocal, end = size * block->count;
+	struct mark_cache cache = { .index = U32_MAX };
+	u16 *stack = tracer->worker->neighbours;
+	u32 depth = 0, scanned = 0;
+
+	for (;; at = stack[--depth]) {
+		const u64 *words = block->memory + at / 8;
+		u64 slots = pattern;
+
+		if (copied && at % GC_PAGE_SIZE + size > GC_PAGE_SIZE) {
+			scan_slots(tracer, block, at / 8);
+			slots = 0;
+		} else if (copied & BIT(at / GC_PAGE_SIZE)) {
+			words = *gc_copy_of(block, at / GC_PAGE_SIZE) + at % GC_PAGE_SIZE / 8;
+		}
+		/* The first slot comes off the stack first, which is the usual order of allocation. */
+		for (u32 bit; slots; slots ^= BIT_ULL(bit)) {
+			u64 word = READ_ONCE(words[bit = __fls(slots)]);
+			u32 slot = (word - start) * reciprocal >> 32;
+
+			if (word - start >= end)
+				visit(tracer, word);
+			else if (gc_has_reference_tag(&tracer->colours, word) &&
+				 mark_cached(tracer, block, &cache, slot % GC_BLOCK_SLOTS))
+				stack[depth++] = slot * size;
+		}
+		scanned++;
+		if (!depth)
+			break;
+	}
+	tracer->budget -= scanned;
+	write_back(block, &cache);
+	if (scanned > 1)
+		smp_mb__after_atomic(); /* Pairs with the barrier in gc_await_key(). */
+	smp_rmb(); /* The words, then `copied`; pairs with the release in snapshot(). */
+	if (unlikely((READ_ONCE(block->copied) & tracer->snapshots) != copied ||
+		     READ_ONCE(block->awaited))) {
+		guard(mutex)(&tracer->trace->lock);
+		set_grey(tracer, block);
+	}
+}
+
 static __always_inline void scan(struct tracer *tracer, struct gc_block *block, u64 item)
 {
-	u32 word = (item & GC_BLOCK_MASK) / 8, first = word % GC_PAGE_WORDS;
-	u32 words = block->size / 8U;
+	u32 at = item & GC_BLOCK_MASK;
 
-	if (likely(block->scan == GC_SCAN_PLAIN && !READ_ONCE(block->awaited) && words - 1 < 64 &&
-		   first + words <= GC_PAGE_WORDS))
-		scan_words(tracer, block, word / GC_PAGE_WORDS, first, block->class->pattern);
-	else
+	if (likely(block->scan == GC_SCAN_PLAIN && !READ_ONCE(block->awaited) &&
+		   block->size - 1U < 64 * 8 && at + block->size <= GCHEAP_BLOCK_SIZE)) {
+		/* Pairs with the release in snapshot(). */
+		scan_neighbours(tracer, block, at, smp_load_acquire(&block->copied) & tracer->snapshots);
+	} else {
 		scan_uncommon(tracer, block, item);
-	tracer->budget--;
+		tracer->budget--;
+	}
 }
 
 /* Objects wait in a short queue between the stack and their scan, while their memory is fetched. */
@@ -302,8 +418,12 @@ static void drain(struct tracer *tracer)
 			blocks[in % PREFETCH_DEPTH] = block;
 			items[in++ % PREFETCH_DEPTH] = item;
 		}
-		if (in == out)
-			return;
+		if (in == out) {
+			if (!worker->nr_edges)
+				return;
+			mark_edges(tracer);
+			continue;
+		}
 		scan(tracer, blocks[out % PREFETCH_DEPTH], items[out % PREFETCH_DEPTH]);
 		out++;
 	}
@@ -365,6 +485,7 @@ void gc_trace_flush(struct gc_worker *worker, struct gc_trace *trace)
 {
 	struct tracer tracer = new_tracer(worker->heap, trace, worker);
 
+	mark_edges(&tracer);
 	if (worker->depth)
 		share(&tracer, worker->stack, worker->depth);
 	worker->depth = 0;
@@ -437,7 +558,9 @@ void gc_trace_pages(struct gc_worker *worker, struct gc_trace *trace, struct gc_
 void gc_shade(struct gc_heap *heap, struct gc_trace *trace, u64 offset)
 {
 	struct tracer tracer = new_tracer(heap, trace, NULL);
-	u64 item = offset == GC_NOWHERE ? GC_NOWHERE : mark(&tracer, offset);
+	struct gc_block *block = offset == GC_NOWHERE ? NULL : gc_block_at(heap, offset);
+	struct gc_object object = find(&tracer, block, offset);
+	u64 item = object.block ? mark(&tracer, object) : GC_NOWHERE;
 
 	if (item != GC_NOWHERE)
 		share(&tracer, &item, 1);

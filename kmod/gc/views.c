@@ -1,17 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /*
- * The verbs that change what is mapped: flipping to another view, tearing down the old one, healing
- * ahead of the program, and watching for writes.
+ * The verbs that change what is mapped: flipping to another view, tearing down the old one, and
+ * healing ahead of the program.
  */
 #include "control.h"
 #include "tracing.h"
 
 /* A faulting thread may have to wait for this many blocks to be healed. */
 #define HEAL_BATCH 8U
-
-/* Rule "short watch": a pause protects no more blocks than this, unless it has been put off often. */
-#define WATCH_LIMIT 24U
-#define WATCH_RETRIES 8U
 
 static void premap_block(struct gc_access *access, struct gc_block *block)
 {
@@ -78,16 +74,6 @@ static enum gc_outcome skip_unless_flipped(struct gc_heap *heap)
 	return heap->old_view == GC_NO_VIEW ? GC_SKIP : GC_NEXT;
 }
 
-static void set_clean(struct gc_access *access, struct gc_block *block)
-{
-	struct gc_region *region = access->region;
-
-	WRITE_ONCE(block->dirty, 0);
-	WRITE_ONCE(region->dirty, region->dirty & ~gc_block_bit(block));
-	if (!region->dirty)
-		clear_bit(region->index, gc_set(access->heap, GC_SET_DIRTY));
-}
-
 /* Rule "unmapped before reused": no flip comes until this has run for every region. */
 static void tear_down(struct gc_worker *worker, struct gc_region *region)
 {
@@ -100,7 +86,7 @@ static void tear_down(struct gc_worker *worker, struct gc_region *region)
 			gc_change(&access, GC_UNMAP, worker->heap->old_view, block, GC_ALL_PAGES);
 			/* A marking that began with the flip sees all that was written before it. */
 			if (block->dirty && !block->writable && gc_is_marking(worker->heap))
-				set_clean(&access, block);
+				gc_set_clean(&access, block);
 		}
 	}
 	gc_leave(&access);
@@ -147,86 +133,3 @@ static enum gc_outcome heal_the_rest(struct gc_heap *heap)
 }
 
 const struct gc_verb gc_heal = { .begin = skip_if_healed, .region = heal, .end = heal_the_rest };
-
-u8 gc_protect(struct gc_access *access, struct gc_block *block)
-{
-	u8 dirty = block->dirty, pages = block->writable;
-
-	if (!dirty)
-		return 0;
-	/* One call for the pages from the first to the last costs less than one for each. */
-	if (pages && block->mapped == GC_ALL_PAGES)
-		pages = GENMASK(__fls(pages), __ffs(pages));
-	if (gc_has_slots(block)) {
-		gc_change(access, GC_PROTECT, access->colours.view, block, pages);
-		block->writable = 0;
-	}
-	set_clean(access, block);
-	return dirty;
-}
-
-static void watch_block(struct gc_access *access, struct gc_block *block)
-{
-	struct gc_heap *heap = access->heap;
-	u8 dirty = gc_protect(access, block);
-
-	/* A full marking that has yet to start will scan every page anyway. */
-	if (dirty && gc_has_slots(block) && (heap->marking.young || gc_is_marking(heap)))
-		WRITE_ONCE(block->remembered, block->remembered | dirty);
-}
-
-static void watch_region(struct gc_heap *heap, struct gc_region *region)
-{
-	if (READ_ONCE(region->dirty))
-		gc_with_blocks(heap, region, GC_REGION_BLOCKS, watch_block);
-}
-
-static enum gc_outcome begin_watch(struct gc_heap *heap)
-{
-	WRITE_ONCE(heap->watching, true);
-	return GC_NEXT;
-}
-
-static void watch(struct gc_worker *worker, struct gc_region *region)
-{
-	watch_region(worker->heap, region);
-}
-
-u32 gc_dirty_blocks(struct gc_heap *heap, u32 limit)
-{
-	u32 count = 0, bit;
-
-	for (u32 i = 0; i < BITS_TO_LONGS(gc_nr_regions(heap)) && count <= limit; i++)
-		gc_for_each_bit(bit, READ_ONCE(gc_set(heap, GC_SET_DIRTY)[i]))
-			count += hweight64(READ_ONCE(heap->space.regions[i * 64 + bit]->dirty));
-	return count;
-}
-
-/* Goes round again for as long as that leaves the pause markedly less to do. */
-static enum gc_outcome end_watch(struct gc_heap *heap)
-{
-	u32 left = gc_dirty_blocks(heap, U32_MAX - GC_REGION_BLOCKS * 64), before = heap->left_dirty;
-
-	heap->left_dirty = left;
-	if (left > WATCH_LIMIT / 2 && (!before || left < before - before / 4))
-		return GC_AGAIN;
-	heap->left_dirty = 0;
-	return GC_NEXT;
-}
-
-const struct gc_verb gc_watch = { .begin = begin_watch, .region = watch, .end = end_watch };
-
-static enum gc_outcome watch_rest(struct gc_heap *heap)
-{
-	u32 bit;
-
-	if (heap->schedule.cycle->retries < WATCH_RETRIES &&
-	    gc_dirty_blocks(heap, WATCH_LIMIT) > WATCH_LIMIT)
-		return GC_BACK;
-	for (u32 i = 0; i < BITS_TO_LONGS(gc_nr_regions(heap)); i++)
-		gc_for_each_bit(bit, READ_ONCE(gc_set(heap, GC_SET_DIRTY)[i]))
-			watch_region(heap, heap->space.regions[i * 64 + bit]);
-	return GC_NEXT;
-}
-
-const struct gc_verb gc_watch_rest = { .begin = watch_rest };

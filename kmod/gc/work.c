@@ -6,6 +6,7 @@
 #include <linux/sched/signal.h>
 
 #include "control.h"
+#include "memory.h"
 
 #define HELPING_THREADS 4U /* that can work at one time, beside the workers */
 #define SLICE_NS (30 * NSEC_PER_USEC)
@@ -61,12 +62,13 @@ void gc_wake_waiters(struct gc_heap *heap)
 static bool take_region(struct gc_heap *heap, struct gc_cycle *cycle, u32 *index)
 {
 	int next = atomic_read(&cycle->next_region);
+	u32 set = (*cycle->verb)->set, count = gc_nr_regions(heap);
 
 	do {
-		if (next >= gc_nr_regions(heap))
+		*index = set ? gc_next_in_set(heap, set, next) : next;
+		if (*index >= count)
 			return false;
-	} while (!atomic_try_cmpxchg(&cycle->next_region, &next, next + 1));
-	*index = next;
+	} while (!atomic_try_cmpxchg(&cycle->next_region, &next, *index + 1));
 	return true;
 }
 
@@ -248,7 +250,7 @@ bool gc_worker(struct gc_heap *heap)
 			return !gc_dead(heap);
 		if (now >= deadline)
 			break;
-		if (!work(heap, GC_HELP_FULLY))
+		if (!work(heap, GC_HELP_FULLY) && !gc_grow_ahead(heap))
 			sleep(heap, &heap->schedule.worker_queue, changes, deadline - now);
 	}
 	gc_chase_late(heap);

@@ -9,20 +9,20 @@
 #include "collectors.h"
 
 #define PRECLEAN_STEP                                                                   \
-	GC_STEP(GC_CONCURRENT, MARK, "Concurrent Preclean", &gc_watch, &gc_mark_other_roots, \
+	GC_STEP(GC_CONCURRENT, MARK, "Concurrent Preclean", &gc_watch_survivors, &gc_mark_other_roots, \
 		&gc_mark_remembered, &gc_mark)
 
 #define SWEEP_STEPS                                                                        \
 	GC_STEP(GC_CONCURRENT, REFERENCES, "Concurrent References", &gc_free_snapshots,    \
 		GC_PROCESS_REFERENCES),                                                    \
-		GC_VERIFY_STEP, GC_STEP(GC_CONCURRENT, SWEEP, "Concurrent Sweep", &gc_sweep)
+		GC_VERIFY_STEP, GC_STEP(GC_CONCURRENT, SWEEP, "Concurrent Sweep", &gc_sweep, &gc_unwatch)
 
 static const struct gc_step with_snapshot[] = {
-	GC_STEP(GC_CONCURRENT, PREPARE, "Concurrent Reset", &gc_prepare_marking, &gc_watch),
-	GC_STEP_IF(gc_is_retrying, GC_CONCURRENT, PREPARE, "Concurrent Reset", &gc_watch),
+	GC_STEP(GC_CONCURRENT, PREPARE, "Concurrent Reset", &gc_prepare_marking, GC_WATCH),
+	GC_STEP_IF(gc_is_retrying, GC_CONCURRENT, PREPARE, "Concurrent Reset", &gc_watch_all),
 	GC_STEP(GC_PAUSE, MARK_START, "Pause Initial Mark", &gc_watch_rest, &gc_start_marking,
 		&gc_mark_roots),
-	GC_STEP(GC_CONCURRENT, MARK, "Concurrent Mark", &gc_mark_other_roots, &gc_mark_remembered,
+	GC_STEP(GC_CONCURRENT, MARK, "Concurrent Mark", &gc_copy_ahead, &gc_mark_other_roots, &gc_mark_remembered,
 		&gc_mark),
 	GC_STEP(GC_PAUSE, MARK_END, "Pause Remark", &gc_end_marking),
 	SWEEP_STEPS,
@@ -30,7 +30,7 @@ static const struct gc_step with_snapshot[] = {
 };
 
 static const struct gc_step with_regrey[] = {
-	GC_STEP(GC_CONCURRENT, PREPARE, "Concurrent Reset", &gc_prepare_marking, &gc_watch),
+	GC_STEP(GC_CONCURRENT, PREPARE, "Concurrent Reset", &gc_prepare_marking, &gc_watch_survivors),
 	GC_STEP(GC_PAUSE, MARK_START, "Pause Initial Mark", &gc_start_regreying, &gc_mark_roots),
 	GC_STEP(GC_CONCURRENT, MARK, "Concurrent Mark", &gc_mark_other_roots, &gc_mark_remembered,
 		&gc_mark),
@@ -44,10 +44,10 @@ static const struct gc_step with_regrey[] = {
 #define CLIENT_FINISH_STEPS                                                                     \
 	GC_STEP(GC_CONCURRENT, MARK_END, "Client Remark", &gc_mark_other_roots,                 \
 		&gc_ask_client_finish),                                                         \
-		GC_STEP(GC_CONCURRENT, SWEEP, "Concurrent Sweep", GC_PROCESS_REFERENCES, &gc_sweep)
+		GC_STEP(GC_CONCURRENT, SWEEP, "Concurrent Sweep", GC_PROCESS_REFERENCES, &gc_sweep, &gc_unwatch)
 
 static const struct gc_step for_client[] = {
-	GC_STEP(GC_CONCURRENT, PREPARE, "Concurrent Reset", &gc_prepare_marking, &gc_watch,
+	GC_STEP(GC_CONCURRENT, PREPARE, "Concurrent Reset", &gc_prepare_marking, &gc_watch_survivors,
 		&gc_start_regreying),
 	CLIENT_ROOTS_STEP,
 	GC_STEP(GC_CONCURRENT, MARK, "Concurrent Mark", &gc_mark_remembered, &gc_mark),

@@ -9,17 +9,20 @@
 #include "collectors.h"
 
 static const struct gc_step cycle[] = {
-	GC_STEP(GC_CONCURRENT, PREPARE, "Concurrent reset", &gc_prepare_marking, &gc_watch),
-	GC_STEP_IF(gc_is_retrying, GC_CONCURRENT, PREPARE, "Concurrent reset", &gc_watch),
-	GC_STEP(GC_PAUSE, MARK_START, "Pause Init Mark", &gc_watch_rest, &gc_start_marking,
+	GC_QUICK_YOUNG_STEPS("Concurrent reset", "Pause Init Mark", "Concurrent marking",
+			     "Concurrent marking", "Pause Final Mark"),
+
+	GC_STEP_IF(gc_is_undecided, GC_CONCURRENT, PREPARE, "Concurrent reset", &gc_prepare_marking, GC_WATCH),
+	GC_STEP_IF(gc_is_retrying, GC_CONCURRENT, PREPARE, "Concurrent reset", &gc_watch_all),
+	GC_STEP_IF(gc_is_undecided, GC_PAUSE, MARK_START, "Pause Init Mark", &gc_watch_rest, &gc_start_marking,
 		&gc_mark_roots),
-	GC_STEP(GC_CONCURRENT, MARK, "Concurrent marking", &gc_mark_other_roots, &gc_mark_remembered,
+	GC_STEP_IF(gc_is_undecided, GC_CONCURRENT, MARK, "Concurrent marking", &gc_copy_ahead, &gc_mark_other_roots, &gc_mark_remembered,
 		&gc_mark),
-	GC_STEP(GC_PAUSE, MARK_END, "Pause Final Mark", &gc_end_marking),
+	GC_STEP_IF(gc_is_undecided, GC_PAUSE, MARK_END, "Pause Final Mark", &gc_end_marking),
 	GC_STEP(GC_CONCURRENT, REFERENCES, "Concurrent weak references", &gc_free_snapshots,
 		GC_PROCESS_REFERENCES),
 	GC_VERIFY_STEP,
-	GC_STEP(GC_CONCURRENT, SWEEP, "Concurrent cleanup", &gc_sweep, &gc_select, &gc_aim_at_next),
+	GC_STEP(GC_CONCURRENT, SWEEP, "Concurrent cleanup", &gc_sweep, &gc_select, &gc_unwatch, &gc_aim_at_next),
 	GC_STEP_IF(gc_has_plan, GC_PAUSE, RELOCATE_START, "Pause Init Evacuation", &gc_flip),
 	GC_STEP_IF(gc_has_forwarding, GC_CONCURRENT, RELOCATE, "Concurrent evacuation", &gc_tear_down,
 		   &gc_relocate),

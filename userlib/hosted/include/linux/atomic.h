@@ -30,6 +30,7 @@
 #define atomic_cmpxchg(atom, old, value)     cmpxchg(&(atom)->counter, old, value)
 #define atomic_try_cmpxchg(atom, old, value) try_cmpxchg(&(atom)->counter, old, value)
 
+#define atomic64_or(bits, atom) ((void)__atomic_fetch_or(&(atom)->counter, bits, __ATOMIC_SEQ_CST))
 #define atomic64_read	     atomic_read
 #define atomic64_set	     atomic_set
 #define atomic64_add	     atomic_add
