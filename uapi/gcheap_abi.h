@@ -188,7 +188,7 @@ enum gcheap_young { GCHEAP_YOUNG_AUTO, GCHEAP_YOUNG_ON, GCHEAP_YOUNG_OFF };
  * @tags: bit n is set if a word whose low three bits are n can be a reference; not 0
  * @ihop: percentage of the heap in old regions at which g1 starts marking
  * @tenure: the collection that an object survives to become old, 1 to GCHEAP_MAX_TENURE
- * @mark_stack: entries of the mark stack, or 0 to follow the heap's size
+ * @mark_stack: most entries of each marker's own stack, which never has over 1024; 0 for that
  * @reserved: zero
  */
 struct gcheap_config {

@@ -41,7 +41,7 @@ void gc_heal_pages(struct gc_access *access, struct gc_block *block, u8 pages)
 }
 
 /* Snapshots are kept in free blocks, so they count toward the heap's limit. */
-static u64 *page_for_snapshot(struct gc_heap *heap)
+static bool page_for_snapshot(struct gc_heap *heap, u32 *number)
 {
 	struct gc_space *space = &heap->space;
 	struct gc_block *block;
@@ -50,12 +50,13 @@ static u64 *page_for_snapshot(struct gc_heap *heap)
 	if (!space->spare_pages) {
 		block = gc_claim(heap, 2 * GCHEAP_ROLE_OLD + 1, true);
 		if (!block)
-			return NULL;
+			return false;
 		list_add(&block->link, &space->snapshots);
 		space->spare_pages = GC_BLOCK_PAGES;
 	}
 	block = list_first_entry(&space->snapshots, struct gc_block, link);
-	return gc_page_memory(block, GC_BLOCK_PAGES - space->spare_pages--);
+	*number = (block->number + 1) * GC_BLOCK_PAGES - space->spare_pages--;
+	return true;
 }
 
 static void grey_page(void *context, struct gc_block *block, u32 page, const unsigned long *slots)
@@ -94,14 +95,13 @@ static void snapshot(struct gc_access *access, struct gc_block *block, u8 pages)
 	u32 page;
 
 	gc_for_each_bit(page, pages & gc_needs_snapshot(access->heap, block)) {
-		u64 *copy = page_for_snapshot(access->heap);
+		u32 *copy = gc_copy_number(block, page);
 
-		if (!copy) {
+		if (!page_for_snapshot(access->heap, copy)) {
 			gc_visit_pages(block, BIT(page), NULL, grey_page, access);
 			continue;
 		}
-		memcpy(copy, gc_page_memory(block, page), GC_PAGE_SIZE);
-		*gc_copy_of(block, page) = copy;
+		memcpy(gc_numbered_page(access->heap, *copy), gc_page_memory(block, page), GC_PAGE_SIZE);
 		/* Pairs with the acquire in page_to_read(), and precedes any write to the page. */
 		smp_store_release(&block->copied, block->copied | BIT(page));
 		gc_tally(access->region, GC_SNAPSHOTS, 1);

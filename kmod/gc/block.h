@@ -21,6 +21,7 @@
 #define GC_BLOCK_PAGES 8U
 #define GC_BLOCK_WORDS (GC_BLOCK_PAGES * GC_PAGE_WORDS)
 #define GC_BLOCK_SLOTS (GCHEAP_BITMAP_WORDS * 64)
+#define GC_BLOCK_BITMAP_WORDS (3 * GCHEAP_BITMAP_WORDS)
 #define GC_BLOCK_MASK (GCHEAP_BLOCK_SIZE - 1)
 #define GC_REGION_BLOCKS 64U
 #define GC_ALL_PAGES 0xffU
@@ -110,7 +111,7 @@ enum gc_trace_id { GC_MARKING, GC_EVACUATION, GC_NR_TRACES };
  */
 struct gc_block {
 	u64 birth[GC_NR_TRACES];
-	unsigned long *marks; /* followed by the `used` bitmap */
+	unsigned long *marks; /* followed by the grey bitmap and the used one */
 	u64 *memory;
 	struct gc_class *class;
 	u32 reciprocal; /* of the slot size; 0 for a large object, which is slot 0 of its head */
@@ -123,7 +124,6 @@ struct gc_block {
 	bool survived; /* something in it has been marked, or it is part of a large object */
 	bool awaited; /* an ephemeron waits for a key in it */
 	bool fresh; /* granted since its last sweep, so any slot may be allocated */
-	bool grey[GC_NR_TRACES]; /* holds marked objects that fell off the mark stack */
 	u32 head; /* of its large object, or itself */
 
 	/* A bit per page. writable is within mapped, which is within healed. */
@@ -181,6 +181,7 @@ struct gc_region {
 	u32 epoch; /* the flip that the page masks describe */
 	u64 dirty; /* blocks with a dirty page */
 	unsigned long survived; /* the blocks' flags again, changed atomically */
+	unsigned long grey[GC_NR_TRACES]; /* blocks with grey objects, changed atomically */
 	u64 premapped; /* blocks mapped in the next view */
 	u64 tally[GC_NR_TALLIES];
 	u32 written; /* the last cycle in which it took a write fault */
@@ -199,9 +200,9 @@ struct gc_region {
 	bool collected; /* has blocks in this evacuation's set */
 	u64 last_remembered; /* the newest entry of its set, plus one */
 	struct gc_vector remembered_set; /* pages that may point into it */
-	unsigned long *bitmaps;
 	unsigned long *visited; /* the verifier's marks */
-	u64 **copies; /* each page's snapshot */
+	u32 copies[GC_REGION_BLOCKS * GC_BLOCK_PAGES]; /* the numbers of the pages' snapshots */
+	unsigned long bitmaps[GC_REGION_BLOCKS][GC_BLOCK_BITMAP_WORDS] __aligned(64);
 };
 
 static inline struct gc_region *gc_region_of(struct gc_block *block)
@@ -222,7 +223,19 @@ static inline u64 gc_block_offset(const struct gc_block *block)
 /* gc_used() - the slots that its last sweep found in use; free space is kept apart from marks. */
 static inline unsigned long *gc_used(const struct gc_block *block)
 {
+	return block->marks + 2 * GCHEAP_BITMAP_WORDS;
+}
+
+static inline unsigned long *gc_grey(const struct gc_block *block)
+{
 	return block->marks + GCHEAP_BITMAP_WORDS;
+}
+
+/* gc_is_traced() - whether it was born before @limit, for the trace @id. */
+static inline bool gc_is_traced(const struct gc_block *block, u8 id, u64 limit)
+{
+	/* Pairs with the release in gc_init_block(). */
+	return smp_load_acquire(&block->birth[id]) < limit;
 }
 
 /* gc_slot_of() - the slot that a byte of the block lies in; `count` for the slack at its end. */
@@ -264,7 +277,7 @@ static inline u64 gc_live_bytes(const struct gc_block *block)
 	return READ_ONCE(block->live) * gc_object_size(block);
 }
 
-static inline u64 **gc_copy_of(struct gc_block *block, u32 page)
+static inline u32 *gc_copy_number(struct gc_block *block, u32 page)
 {
 	return &gc_region_of(block)->copies[block->number % GC_REGION_BLOCKS * GC_BLOCK_PAGES + page];
 }

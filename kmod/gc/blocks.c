@@ -32,7 +32,7 @@ void gc_init_block(struct gc_access *access, struct gc_block *block, struct gc_c
 		gc_set_survived(access->heap, block);
 	if (block->scan)
 		gc_set_dirty(access, block, GC_ALL_PAGES);
-	/* Pairs with the acquire in is_traced(). */
+	/* Pairs with the acquire in gc_is_traced(). */
 	smp_store_release(&block->birth[GC_MARKING], READ_ONCE(access->heap->marking.birth));
 }
 
@@ -94,7 +94,7 @@ void gc_retire_block(struct gc_access *access, struct gc_block *block)
 	block->reusable = 0;
 	block->feed = NULL;
 	gc_set_clean(access, block);
-	memset(block->marks, 0, 2 * GCHEAP_BITMAP_WORDS * sizeof(long));
+	memset(block->marks, 0, GC_BLOCK_BITMAP_WORDS * sizeof(long));
 }
 
 static void quarantine(struct gc_access *access, u64 blocks)

@@ -63,10 +63,8 @@ static void init_locks_and_lists(struct gc_heap *heap)
 	INIT_LIST_HEAD(&heap->eden.young);
 	INIT_LIST_HEAD(&heap->eden.collected);
 	INIT_LIST_HEAD(&heap->schedule.idle_workers);
-	for (u8 id = 0; id < GC_NR_TRACES; id++) {
-		mutex_init(&heap->traces[id].lock);
+	for (u8 id = 0; id < GC_NR_TRACES; id++)
 		heap->traces[id].id = id;
-	}
 }
 
 static int init_parts(struct gc_heap *heap)
@@ -171,8 +169,6 @@ void gc_heap_destroy(struct gc_heap *heap)
 {
 	gc_plan_end(heap);
 	gc_forget_ephemerons(heap);
-	for (u8 id = 0; id < GC_NR_TRACES; id++)
-		gc_vector_free(heap, &heap->traces[id].stack);
 	gc_vector_free(heap, &heap->roots.globals);
 	gc_vector_free(heap, &heap->finalizers.objects);
 	gc_vector_free(heap, &heap->client.objects);

@@ -8,7 +8,6 @@
  *   the mapper                                                  but not from here on
  *   a region's lock
  *   space.lock, marking.lock, ephemerons.lock, eden.lock, client.objects_lock
- *   a trace's lock
  *
  * A fault takes only those below the mapper, so it never waits for anyone who is waiting for it.
  */
@@ -118,8 +117,7 @@ struct gc_trace {
 	u8 strongest; /* enum gc_scan */
 	u64 limit; /* blocks born before it are traced */
 	atomic64_t scanned; /* a measure of progress */
-	struct mutex lock; /* for the stack */
-	struct gc_vector stack;
+	u32 cursor; /* the block from which grey objects are taken next */
 };
 
 enum gc_mark_state {
@@ -412,6 +410,11 @@ static inline struct gc_block *gc_block_at(const struct gc_heap *heap, u64 offse
 static inline struct gc_block *gc_block(const struct gc_heap *heap, u32 number)
 {
 	return &heap->space.regions[number / GC_REGION_BLOCKS]->blocks[number % GC_REGION_BLOCKS];
+}
+
+static inline u64 *gc_numbered_page(const struct gc_heap *heap, u32 number)
+{
+	return gc_page_memory(gc_block(heap, number / GC_BLOCK_PAGES), number % GC_BLOCK_PAGES);
 }
 
 static inline unsigned long *gc_set(const struct gc_heap *heap, u32 set)

@@ -5,12 +5,13 @@
  * A region serves one pool, so that pointer-free objects and each role lie apart. Only when no
  * region is left to be had does a pool take blocks from another's.
  */
+#include <linux/build_bug.h>
 #include <linux/sched/signal.h>
 
 #include "memory.h"
 
-#define COPIES_BYTES (sizeof(u64 *) * GC_BLOCK_PAGES * GC_REGION_BLOCKS)
-#define BITMAP_BYTES (2 * GCHEAP_BITMAP_WORDS * sizeof(long) * GC_REGION_BLOCKS)
+/* The kernel's allocator would round anything larger up to twice as much. */
+static_assert(sizeof(struct gc_region) <= 64 * 1024);
 
 static size_t sets_bytes(const struct gc_space *space)
 {
@@ -37,13 +38,6 @@ int gc_space_init(struct gc_heap *heap)
 	return space->regions && space->sets ? 0 : -ENOMEM;
 }
 
-static void free_region(struct gc_heap *heap, struct gc_region *region)
-{
-	gc_free(heap, region->bitmaps, BITMAP_BYTES);
-	gc_free(heap, region->copies, COPIES_BYTES);
-	gc_free(heap, region, sizeof(*region));
-}
-
 void gc_space_destroy(struct gc_heap *heap)
 {
 	struct gc_space *space = &heap->space;
@@ -57,7 +51,7 @@ void gc_space_destroy(struct gc_heap *heap)
 			plat_release(heap->platform, region->frames);
 		gc_vector_free(heap, &region->remembered_set);
 		mutex_destroy(&region->lock);
-		free_region(heap, region);
+		gc_free(heap, region, sizeof(*region));
 	}
 	gc_free(heap, space->regions, space->span_regions * sizeof(*space->regions));
 	gc_free(heap, space->sets, sets_bytes(space));
@@ -132,12 +126,6 @@ static struct gc_region *add_region(struct gc_heap *heap)
 	region = gc_alloc(heap, sizeof(*region));
 	if (!region)
 		return NULL;
-	region->bitmaps = gc_alloc(heap, BITMAP_BYTES);
-	region->copies = gc_alloc(heap, COPIES_BYTES);
-	if (!region->bitmaps || !region->copies) {
-		free_region(heap, region);
-		return NULL;
-	}
 	mutex_init(&region->lock);
 	region->index = index;
 	region->free = GC_ALL_BLOCKS;
@@ -146,7 +134,7 @@ static struct gc_region *add_region(struct gc_heap *heap)
 
 		block->number = index * GC_REGION_BLOCKS + i;
 		block->head = block->number;
-		block->marks = region->bitmaps + 2 * GCHEAP_BITMAP_WORDS * i;
+		block->marks = region->bitmaps[i];
 		block->birth[GC_MARKING] = GC_NEVER;
 		block->birth[GC_EVACUATION] = GC_NEVER;
 		INIT_LIST_HEAD(&block->link);

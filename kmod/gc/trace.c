@@ -2,17 +2,15 @@
 /*
  * The marker: follows references from grey objects until there are none.
  *
- * An object is marked when it is first seen, and its offset is pushed. Each slice works from a stack
- * of its own and ends by putting what is left on the shared one, where others can take it. When that
- * is full the object's block is flagged instead, and all its marked objects are scanned again later.
+ * An object is marked when it is first seen. While references come one by one, as along a list, their
+ * targets go on the worker's own stack. When they come in numbers, and at the end of each slice, they
+ * go to the grey set, where any worker can take them.
  */
-
 #include "tracing.h"
 
 #define SLICE_OBJECTS 2048
 #define PREFETCH_DEPTH 16U
-#define MIN_STACK 4096UL
-#define PAGE_ITEM 1U /* on the stack: the offset is that of a page of a large object */
+#define MANY_EDGES (GC_EDGE_BATCH / 2)
 
 /* What a slice needs at every slot, copied to where the compiler can keep it. */
 struct tracer {
@@ -24,6 +22,7 @@ struct tracer {
 	u8 id;
 	u8 snapshots; /* masks `copied`, since an evacuation reads the pages themselves */
 	bool doubtful; /* a word may point to a free slot */
+	u32 stack_size;
 	int budget;
 };
 
@@ -39,13 +38,13 @@ static struct tracer new_tracer(struct gc_heap *heap, struct gc_trace *trace,
 		.id = trace->id,
 		.snapshots = trace->id == GC_MARKING ? GC_ALL_PAGES : 0,
 		.doubtful = !worker || gc_has_flag(heap, GCHEAP_CONSERVATIVE),
+		.stack_size = min_not_zero(heap->config.mark_stack, GC_LOCAL_STACK),
 		.budget = SLICE_OBJECTS,
 	};
 }
 
 void gc_trace_begin(struct gc_trace *trace, u64 limit, enum gc_scan strongest)
 {
-	guard(mutex)(&trace->lock);
 	trace->strongest = strongest;
 	WRITE_ONCE(trace->limit, limit);
 	atomic64_set(&trace->scanned, 0);
@@ -53,8 +52,7 @@ void gc_trace_begin(struct gc_trace *trace, u64 limit, enum gc_scan strongest)
 
 static __always_inline bool is_traced(const struct tracer *tracer, const struct gc_block *block)
 {
-	/* Pairs with the release in gc_init_block(). */
-	return smp_load_acquire(&block->birth[tracer->id]) < tracer->limit;
+	return gc_is_traced(block, tracer->id, tracer->limit);
 }
 
 /* The block of an offset whose region is known to exist. */
@@ -64,54 +62,21 @@ static __always_inline struct gc_block *block_of(const struct tracer *tracer, u6
 			->blocks[(offset >> GCHEAP_BLOCK_SHIFT) % GC_REGION_BLOCKS];
 }
 
-static size_t stack_limit(const struct gc_heap *heap)
+static void add_grey(const struct tracer *tracer, u64 item)
 {
-	size_t entries_per_region = GCHEAP_REGION_SIZE / 512;
-
-	return heap->config.mark_stack ?:
-		       max(MIN_STACK, READ_ONCE(heap->space.committed) * entries_per_region);
-}
-
-/* Under the trace's lock: has all of a block's marked objects scanned again. */
-static void set_grey(const struct tracer *tracer, struct gc_block *block)
-{
-	WRITE_ONCE(block->grey[tracer->id], true);
-	__set_bit(block->number / GC_REGION_BLOCKS,
-		  gc_set(tracer->colours.heap, GC_SET_GREY + tracer->id));
-}
-
-static void share(const struct tracer *tracer, const u64 *items, size_t count)
-{
-	struct gc_heap *heap = tracer->colours.heap;
-	struct gc_trace *trace = tracer->trace;
-	size_t limit = stack_limit(heap), fit;
-
-	guard(mutex)(&trace->lock);
-	fit = min(count, limit - min(limit, trace->stack.count));
-	if (!gc_vector_append(heap, &trace->stack, items, fit))
-		fit = 0;
-	if (fit < count)
-		atomic64_inc(&heap->counters.overflows);
-	for (; fit < count; fit++)
-		set_grey(tracer, block_of(tracer, items[fit]));
-}
-
-static noinline void spill(const struct tracer *tracer)
-{
-	struct gc_worker *worker = tracer->worker;
-
-	share(tracer, worker->stack, GC_LOCAL_STACK / 2);
-	memcpy(worker->stack, worker->stack + GC_LOCAL_STACK / 2, sizeof(worker->stack) / 2);
-	worker->depth = GC_LOCAL_STACK / 2;
+	gc_add_grey(tracer->colours.heap, tracer->trace, block_of(tracer, item), item);
 }
 
 static __always_inline void push(const struct tracer *tracer, u64 item)
 {
 	struct gc_worker *worker = tracer->worker;
 
-	if (unlikely(worker->depth == GC_LOCAL_STACK))
-		spill(tracer);
-	worker->stack[worker->depth++] = item;
+	if (likely(worker->depth < tracer->stack_size)) {
+		worker->stack[worker->depth++] = item;
+		return;
+	}
+	atomic64_inc(&worker->heap->counters.overflows);
+	add_grey(tracer, item);
 }
 
 /* The object around @offset, if it is one that this trace can mark. */
@@ -171,7 +136,11 @@ static noinline void mark_edges(const struct tracer *tracer)
 	while (found--) {
 		u64 item = mark(tracer, objects[found]);
 
-		if (item != GC_NOWHERE)
+		if (item == GC_NOWHERE)
+			continue;
+		if (count >= MANY_EDGES)
+			gc_add_grey(worker->heap, tracer->trace, objects[found].block, item);
+		else
 			push(tracer, item);
 	}
 }
@@ -195,12 +164,17 @@ static __always_inline void visit(const struct tracer *tracer, u64 word)
 		mark_edges(tracer);
 }
 
+static const u64 *snapshot_of(const struct tracer *tracer, struct gc_block *block, u32 page)
+{
+	return gc_numbered_page(tracer->colours.heap, *gc_copy_number(block, page));
+}
+
 static __always_inline const u64 *page_to_read(const struct tracer *tracer, struct gc_block *block,
 					       u32 page)
 {
 	/* Pairs with the release in snapshot(). */
 	if (smp_load_acquire(&block->copied) & tracer->snapshots & BIT(page))
-		return *gc_copy_of(block, page);
+		return snapshot_of(tracer, block, page);
 	return gc_page_memory(block, page);
 }
 
@@ -242,7 +216,7 @@ static void scan_large(struct tracer *tracer, struct gc_block *block, u32 page, 
 	u64 next = gc_block_offset(block) + (page + 1UL) * GC_PAGE_SIZE;
 
 	if (next < (u64)(block->head + block->length) << GCHEAP_BLOCK_SHIFT)
-		push(tracer, next | PAGE_ITEM);
+		push(tracer, next | GC_PAGE_ITEM);
 	gc_visit_pages(block, pages, NULL, scan_page, tracer);
 	tracer->budget -= 16;
 }
@@ -287,7 +261,7 @@ static noinline void scan_uncommon(struct tracer *tracer, struct gc_block *block
 	struct gc_heap *heap = tracer->colours.heap;
 	u32 word = (item & GC_BLOCK_MASK) / 8, page = word / GC_PAGE_WORDS;
 
-	if (!(item & PAGE_ITEM)) {
+	if (!(item & GC_PAGE_ITEM)) {
 		if (READ_ONCE(block->awaited) && tracer->id == GC_MARKING)
 			gc_take_values(heap, item, visit_value, tracer);
 		if (block->scan == GC_SCAN_CLIENT && gc_hand_to_client(heap, item))
@@ -355,11 +329,11 @@ static __always_inline void scan_neighbours(struct tracer *tracer, struct gc_blo
 			scan_slots(tracer, block, at / 8);
 			slots = 0;
 		} else if (copied & BIT(at / GC_PAGE_SIZE)) {
-			words = *gc_copy_of(block, at / GC_PAGE_SIZE) + at % GC_PAGE_SIZE / 8;
+			words = snapshot_of(tracer, block, at / GC_PAGE_SIZE) + at % GC_PAGE_SIZE / 8;
 		}
 		/* The first slot comes off the stack first, which is the usual order of allocation. */
-		for (u32 bit; slots; slots ^= BIT_ULL(bit)) {
-			u64 word = READ_ONCE(words[bit = __fls(slots)]);
+		for (; slots; slots ^= BIT_ULL(__fls(slots))) {
+			u64 word = READ_ONCE(words[__fls(slots)]);
 			u32 slot = (word - start) * reciprocal >> 32;
 
 			if (word - start >= end)
@@ -378,10 +352,8 @@ static __always_inline void scan_neighbours(struct tracer *tracer, struct gc_blo
 		smp_mb__after_atomic(); /* Pairs with the barrier in gc_await_key(). */
 	smp_rmb(); /* The words, then `copied`; pairs with the release in snapshot(). */
 	if (unlikely((READ_ONCE(block->copied) & tracer->snapshots) != copied ||
-		     READ_ONCE(block->awaited))) {
-		guard(mutex)(&tracer->trace->lock);
-		set_grey(tracer, block);
-	}
+		     READ_ONCE(block->awaited)))
+		gc_regrey_block(tracer->colours.heap, tracer->trace, block);
 }
 
 static __always_inline void scan(struct tracer *tracer, struct gc_block *block, u64 item)
@@ -411,10 +383,10 @@ static void drain(struct tracer *tracer)
 			u64 item = worker->stack[--worker->depth];
 			struct gc_block *block = block_of(tracer, item);
 
-			/* Its block may have been freed since a stray thread pushed it. */
+			/* Only a stray thread can have left a large object without its next block. */
 			if (unlikely(!is_traced(tracer, block)))
 				continue;
-			__builtin_prefetch((char *)block->memory + (item & GC_BLOCK_MASK));
+			__builtin_prefetch((char *)page_to_read(tracer, block, (item & GC_BLOCK_MASK) / GC_PAGE_SIZE) + item % GC_PAGE_SIZE);
 			blocks[in % PREFETCH_DEPTH] = block;
 			items[in++ % PREFETCH_DEPTH] = item;
 		}
@@ -429,66 +401,13 @@ static void drain(struct tracer *tracer)
 	}
 }
 
-static void rescan_block(struct tracer *tracer, struct gc_block *block)
-{
-	u32 slot;
-
-	if (!is_traced(tracer, block))
-		return;
-	if (gc_has_objects(block))
-		for_each_set_bit(slot, block->marks, block->count)
-			scan_uncommon(tracer, block, gc_slot_offset(block, slot));
-	if (!block->size && block->scan)
-		scan_large(tracer, block, GC_BLOCK_PAGES - 1, GC_ALL_PAGES);
-}
-
-/* Under the trace's lock: a flagged block, whose flag is taken down. */
-static struct gc_block *take_grey_block(struct gc_heap *heap, u8 id)
-{
-	unsigned long *set = gc_set(heap, GC_SET_GREY + id);
-	struct gc_block *block;
-	u32 index;
-
-	for_each_set_bit(index, set, gc_nr_regions(heap)) {
-		gc_for_each_block(block, heap->space.regions[index]) {
-			if (block->grey[id]) {
-				WRITE_ONCE(block->grey[id], false);
-				return block;
-			}
-		}
-		__clear_bit(index, set);
-	}
-	return NULL;
-}
-
-static bool take_work(struct tracer *tracer)
-{
-	struct gc_vector *stack = &tracer->trace->stack;
-	struct gc_worker *worker = tracer->worker;
-	struct gc_block *block;
-
-	scoped_guard(mutex, &tracer->trace->lock) {
-		worker->depth = min_t(size_t, DIV_ROUND_UP(stack->count, 2), GC_LOCAL_STACK / 4);
-		if (worker->depth) {
-			stack->count -= worker->depth;
-			memcpy(worker->stack, stack->items + stack->count, worker->depth * sizeof(u64));
-			return true;
-		}
-		block = take_grey_block(worker->heap, tracer->id);
-	}
-	if (block)
-		rescan_block(tracer, block);
-	return block;
-}
-
 void gc_trace_flush(struct gc_worker *worker, struct gc_trace *trace)
 {
 	struct tracer tracer = new_tracer(worker->heap, trace, worker);
 
 	mark_edges(&tracer);
-	if (worker->depth)
-		share(&tracer, worker->stack, worker->depth);
-	worker->depth = 0;
+	while (worker->depth)
+		add_grey(&tracer, worker->stack[--worker->depth]);
 }
 
 enum gc_slice gc_trace_slice(struct gc_worker *worker, struct gc_trace *trace)
@@ -496,23 +415,18 @@ enum gc_slice gc_trace_slice(struct gc_worker *worker, struct gc_trace *trace)
 	struct tracer tracer = new_tracer(worker->heap, trace, worker);
 	enum gc_slice result = GC_IDLE;
 
-	while (tracer.budget > 0 && take_work(&tracer)) {
+	while (tracer.budget > 0) {
+		bool more = gc_take_grey(worker, trace);
+
+		if (!worker->depth)
+			break;
 		drain(&tracer);
 		tracer.budget--;
-		result = GC_BUSY;
+		result = tracer.budget <= 0 && (more || worker->depth > 3) ? GC_PLENTY : GC_BUSY;
 	}
-	if (worker->depth > 3)
-		result = GC_PLENTY;
 	gc_trace_flush(worker, trace);
 	atomic64_add(SLICE_OBJECTS - tracer.budget, &trace->scanned);
 	return result;
-}
-
-bool gc_trace_is_done(struct gc_heap *heap, struct gc_trace *trace)
-{
-	guard(mutex)(&trace->lock);
-	return !trace->stack.count &&
-	       bitmap_empty(gc_set(heap, GC_SET_GREY + trace->id), gc_nr_regions(heap));
 }
 
 struct client_pages {
@@ -563,7 +477,7 @@ void gc_shade(struct gc_heap *heap, struct gc_trace *trace, u64 offset)
 	u64 item = object.block ? mark(&tracer, object) : GC_NOWHERE;
 
 	if (item != GC_NOWHERE)
-		share(&tracer, &item, 1);
+		add_grey(&tracer, item);
 }
 
 static u64 heal_and_shade(struct gc_visitor *visitor, u64 address)

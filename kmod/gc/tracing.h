@@ -34,6 +34,17 @@ void gc_trace_pages(struct gc_worker *worker, struct gc_trace *trace, struct gc_
 		    u8 pages, const unsigned long *objects);
 /** gc_trace_flush() - let others scan what gc_trace_pages() found */
 void gc_trace_flush(struct gc_worker *worker, struct gc_trace *trace);
+
+/* grey.c */
+
+/* A grey item is the offset of an object, or with this bit of a page of a large object. */
+#define GC_PAGE_ITEM 1U
+
+void gc_add_grey(struct gc_heap *heap, struct gc_trace *trace, struct gc_block *block, u64 item);
+/** gc_regrey_block() - have all of a small-object block's marked objects scanned again */
+void gc_regrey_block(struct gc_heap *heap, struct gc_trace *trace, struct gc_block *block);
+/** gc_take_grey() - move some items to @worker's empty stack; true if others may be left */
+bool gc_take_grey(struct gc_worker *worker, struct gc_trace *trace);
 bool gc_trace_is_done(struct gc_heap *heap, struct gc_trace *trace);
 
 /* mark.c */

@@ -46,6 +46,12 @@ static inline void change_bit(unsigned long bit, unsigned long *map)
 }
 
 /* Compilers make a compare-and-swap loop of the builtin, and marking does this once per object. */
+static inline bool test_and_clear_bit(unsigned long bit, unsigned long *map)
+{
+	return __atomic_fetch_and(&map[BIT_WORD(bit)], ~BIT_MASK(bit), __ATOMIC_SEQ_CST) &
+	       BIT_MASK(bit);
+}
+
 static inline bool test_and_set_bit(unsigned long bit, unsigned long *map)
 {
 	unsigned long *word = &map[BIT_WORD(bit)];
