@@ -3,8 +3,9 @@
  * The collector's threads. They are vhost tasks: threads of the owning process that stay in the
  * kernel, so their time and memory are the owner's, and they stop, freeze and die with it.
  *
- * Such a task cannot end by itself, and whoever ends it must wait for it. So a worker that is done
- * hands itself to a work item, and nothing that user space waits for depends on a stopped worker.
+ * Such a task ends only when it is told to or killed, and whoever tells it has to wait for it, which
+ * a stopped one would make endless. So a worker that is done kills itself, and only on its way out
+ * hands what is left of it to a work item.
  */
 #include <linux/pid.h>
 #include <linux/sched/signal.h>
@@ -18,7 +19,6 @@ struct worker {
 	struct gc_platform *platform;
 	struct vhost_task *task;
 	struct work_struct reap;
-	bool retired; /* only the worker itself looks at this */
 };
 
 static struct workqueue_struct *reapers;
@@ -56,28 +56,31 @@ static void reap(struct work_struct *work)
 	gcheap_put(platform);
 }
 
-/* Called on the worker, when it is killed or finds the heap dead. */
+/* Called on the worker, once it has been killed. */
 static void retire(void *data)
 {
 	struct worker *worker = data;
 
-	if (worker->retired)
-		return;
-	worker->retired = true;
 	gcheap_kill(worker->platform);
 	queue_work(reapers, &worker->reap);
 }
 
-/* Entered in TASK_INTERRUPTIBLE. Returning false sleeps in that state, until vhost_task_stop(). */
+/* send_sig() would take the whole process along. A vhost task that finds SIGKILL ends alone. */
+static void kill_this_thread(void)
+{
+	guard(spinlock_irq)(&current->sighand->siglock);
+	sigaddset(&current->pending.signal, SIGKILL);
+	set_thread_flag(TIF_SIGPENDING);
+}
+
+/* Entered in TASK_INTERRUPTIBLE. */
 static bool work(void *data)
 {
 	struct worker *worker = data;
 
-	if (worker->retired)
-		return false;
 	__set_current_state(TASK_RUNNING);
 	if (!gc_worker(worker->platform->heap) || program_has_left())
-		retire(worker);
+		kill_this_thread();
 	cond_resched();
 	return true;
 }

@@ -6,7 +6,6 @@
  * `fresh`, and all of it counts as allocated until a sweep says otherwise.
  */
 #include <linux/err.h>
-#include <linux/sched/signal.h>
 
 #include "control.h"
 #include "tracing.h"
@@ -65,6 +64,7 @@ static void init_new_block(struct gc_access *access, struct gc_block *block, str
 	struct gc_heap *heap = access->heap;
 	bool humongous = heap->collector->has_eden && length > GC_REGION_BLOCKS / 2;
 
+	WRITE_ONCE(block->young, true);
 	gc_init_block(access, block, class, head, length);
 	WRITE_ONCE(block->role, humongous ? GCHEAP_ROLE_HUMONGOUS : role_of_new(heap));
 	if (block->number == head) {
@@ -76,10 +76,8 @@ static void init_new_block(struct gc_access *access, struct gc_block *block, str
 /* Granting acts as a write fault on each of the block's pages. */
 static void open_for_allocation(struct gc_access *access, struct gc_block *block)
 {
-	if (!gc_is_usable(access, block))
-		return;
-	gc_open(access, block, GC_ALL_PAGES, true);
-	WRITE_ONCE(block->young, true);
+	if (gc_is_usable(access, block))
+		gc_open(access, block, GC_ALL_PAGES, true);
 }
 
 static void open_grants(struct gc_heap *heap, struct gc_class *class, struct gc_block **blocks,
@@ -283,7 +281,8 @@ enum attempt { FIRST_TRY, AFTER_THIS_CYCLE, AFTER_FULL_CYCLE, AFTER_LAST_RESORT 
 
 static int memory_was_freed(struct gc_heap *heap, const struct gc_waiter *waiter)
 {
-	return !gc_is_collecting(heap) || gc_free_blocks(heap) > waiter->value;
+	return !gc_is_collecting(heap) || gc_free_blocks(heap) > waiter->value ||
+	       atomic64_read(&heap->counters.cycles) != waiter->detail;
 }
 
 static int cycle_has_ended(struct gc_heap *heap, const struct gc_waiter *waiter)
@@ -294,11 +293,10 @@ static int cycle_has_ended(struct gc_heap *heap, const struct gc_waiter *waiter)
 /* Whether another last resort could help: compaction is getting on, or others took what was freed. */
 static bool worth_another_try(struct gc_heap *heap, const struct gcheap_refill *refill)
 {
-	u64 blocks = DIV_ROUND_UP(refill->size, GCHEAP_BLOCK_SIZE) + gc_reserve(heap);
-	u64 was_free = READ_ONCE(heap->pacer.last_resort_free);
+	u64 taken = atomic64_read(&heap->counters.allocated) - READ_ONCE(heap->pacer.allocated_at_last_resort);
 
 	return refill->attempt < AFTER_LAST_RESORT + LAST_RESORTS &&
-	       (READ_ONCE(heap->plan.gained) || (was_free >= blocks && gc_free_blocks(heap) < was_free));
+	       (READ_ONCE(heap->plan.gained) || taken >= refill->size);
 }
 
 /* Rule "last resort": ENOMEM follows only a paused, compacting cycle that began after the request. */
@@ -307,13 +305,18 @@ static int wait_for_memory(struct gc_heap *heap, struct gcheap_refill *refill)
 	struct gc_waiter waiter = { cycle_has_ended, refill->ticket, .help = GC_HELP_FULLY };
 
 	WRITE_ONCE(heap->space.starved, true);
-	if (refill->attempt <= AFTER_THIS_CYCLE && gc_is_collecting(heap)) {
+	/* The cycle that is running, or has been asked for, may be enough. Until it ends, no other is. */
+	if (refill->attempt == FIRST_TRY)
+		refill->ticket = atomic64_read(&heap->counters.cycles);
+	if (refill->attempt <= AFTER_THIS_CYCLE && gc_is_collecting(heap) &&
+	    refill->ticket == atomic64_read(&heap->counters.cycles)) {
 		u64 blocks = DIV_ROUND_UP(refill->size, GCHEAP_BLOCK_SIZE);
 
 		refill->attempt = AFTER_THIS_CYCLE;
 		waiter.is_over = memory_was_freed;
+		waiter.detail = refill->ticket;
 		waiter.value = max(gc_free_blocks(heap), gc_reserve(heap) + blocks - 1);
-	} else if (gc_is_served(heap, refill->ticket)) {
+	} else if (refill->attempt <= AFTER_THIS_CYCLE || gc_is_served(heap, refill->ticket)) {
 		if (refill->attempt >= AFTER_LAST_RESORT && !worth_another_try(heap, refill))
 			return -ENOMEM;
 		refill->attempt = max_t(u32, refill->attempt + 1, AFTER_FULL_CYCLE);

@@ -84,7 +84,9 @@ u8 gc_needs_snapshot(const struct gc_heap *heap, const struct gc_block *block)
 		return 0;
 	if (block->birth[GC_MARKING] >= heap->traces[GC_MARKING].limit && !READ_ONCE(block->root))
 		return 0;
-	if (heap->marking.young && !block->young)
+	/* A young marking reads an old block only where it is remembered. */
+	if (heap->marking.young && !block->young &&
+	    (!READ_ONCE(block->fresh) || gc_granted_since_marking(heap, block)))
 		pages = READ_ONCE(block->remembered);
 	return pages & ~(block->copied | block->greyed);
 }

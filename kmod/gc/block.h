@@ -244,9 +244,10 @@ static inline u32 gc_slot_of(const struct gc_block *block, u64 offset)
 	return (offset & GC_BLOCK_MASK) * block->reciprocal >> 32;
 }
 
+/* gc_slot_offset() - stays within the block, even if that has been put to another use meanwhile. */
 static inline u64 gc_slot_offset(const struct gc_block *block, u32 slot)
 {
-	return gc_block_offset(block) + (u64)slot * block->size;
+	return gc_block_offset(block) + (slot * READ_ONCE(block->size) & GC_BLOCK_MASK);
 }
 
 static inline bool gc_is_allocated(const struct gc_block *block, u32 slot)

@@ -3,8 +3,6 @@
  * Conservative heaps, whose library finds the roots, stops the threads and scans some objects itself.
  * The cycle stands at one verb while the library works, and does the jobs that it is handed.
  */
-#include <linux/sched/signal.h>
-
 #include "control.h"
 #include "tracing.h"
 

@@ -4,7 +4,6 @@
  * colour, with only the forking thread. Any marking is abandoned, so the child's first is a full one.
  */
 #include <linux/err.h>
-#include <linux/sched/signal.h>
 
 #include "control.h"
 #include "tracing.h"
@@ -81,11 +80,10 @@ static int copy_threads(struct gc_heap *heap, struct gc_heap *parent)
 
 		if (model->state == GC_DETACHED || model->tid != threads->freezer)
 			continue;
-		/* The first unblock or safepoint clears a poll that the child's memory inherits. */
 		heap->threads.table[i] = (struct gc_thread){
 			.record = model->record,
 			.tid = model->tid,
-			.polled = true,
+			.polled = model->polled,
 		};
 		gc_set_thread_state(heap, &heap->threads.table[i], GC_BLOCKED);
 	}

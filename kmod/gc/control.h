@@ -62,6 +62,8 @@ bool gc_wants_interrupt(struct gc_heap *heap);
 bool gc_may_put_off(struct gc_heap *heap, u32 times);
 /** gc_request() - ask for a cycle with GC_WANT_ flags; returns its ticket */
 u64 gc_request(struct gc_heap *heap, u32 wanted);
+/** gc_not_due() - this pause answers every request so far for a cycle that is merely due */
+void gc_not_due(struct gc_heap *heap);
 /** gc_hold() - make cycles stop before @phase; GCHEAP_PHASE_NONE lets them go */
 void gc_hold(struct gc_heap *heap, enum gcheap_phase phase);
 bool gc_is_served(struct gc_heap *heap, u64 ticket);

@@ -26,6 +26,16 @@ u64 gc_request(struct gc_heap *heap, u32 wanted)
 	return ticket;
 }
 
+void gc_not_due(struct gc_heap *heap)
+{
+	struct gc_schedule *schedule = &heap->schedule;
+
+	guard(spinlock)(&schedule->request_lock);
+	WRITE_ONCE(schedule->wanted, schedule->wanted & ~GC_WANT_DUE);
+	if (!(schedule->wanted & GC_WANT_YOUNG))
+		schedule->cycle->serves[YOUNG_TICKET] = schedule->asked[YOUNG_TICKET];
+}
+
 s64 gc_start(struct gc_heap *heap, u32 flags)
 {
 	u64 ticket;

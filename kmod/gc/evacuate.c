@@ -89,6 +89,7 @@ static enum gc_outcome evacuate_roots(struct gc_heap *heap)
 	struct gc_block *block, *next;
 
 	gc_withdraw_grants(heap);
+	gc_not_due(heap);
 	scoped_guard(mutex, &heap->space.lock) {
 		list_for_each_entry_safe(block, next, &eden->young, link)
 			add_to_set(heap, block);
@@ -410,6 +411,7 @@ static enum gc_outcome empty_eden(struct gc_heap *heap)
 	heap->eden.survivors = 0;
 	heap->eden.failed = false;
 	heap->eden.forgot = false;
+	gc_not_due(heap);
 	atomic64_inc(&heap->counters.evacuations);
 	return GC_NEXT;
 }

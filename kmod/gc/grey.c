@@ -53,7 +53,7 @@ void gc_regrey_block(struct gc_heap *heap, struct gc_trace *trace, struct gc_blo
 static u64 item_of(const struct gc_block *block, u32 bit)
 {
 	if (block->size || !bit)
-		return gc_block_offset(block) + (bit * block->size & GC_BLOCK_MASK);
+		return gc_slot_offset(block, bit);
 	return gc_block_offset(block) + (bit - 1ULL) % GC_BLOCK_PAGES * GC_PAGE_SIZE + GC_PAGE_ITEM;
 }
 

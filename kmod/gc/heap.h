@@ -21,7 +21,7 @@
 #include <linux/math.h>
 #include <linux/minmax.h>
 #include <linux/nospec.h>
-#include <linux/sched.h>
+#include <linux/sched/signal.h>
 #include <linux/spinlock.h>
 #include <linux/string.h>
 #include <linux/uaccess.h>
@@ -228,7 +228,7 @@ struct gc_pacer {
 	u64 tick_ns;
 	u64 allocated_at_tick;
 	u32 idle_ticks;
-	u64 last_resort_free; /* blocks */
+	u64 allocated_at_last_resort;
 };
 
 struct gc_worker {
@@ -366,6 +366,13 @@ void gc_tell_word(struct gc_heap *heap, size_t offset, u32 value);
 static inline int gc_dead(const struct gc_heap *heap)
 {
 	return READ_ONCE(heap->dead);
+}
+
+/* gc_breathe() - for a loop whose length the program chooses; -EINTR if it is to be given up. */
+static inline int gc_breathe(const struct gc_heap *heap)
+{
+	cond_resched();
+	return fatal_signal_pending(current) || gc_dead(heap) ? -EINTR : 0;
 }
 
 static inline bool gc_has_flag(const struct gc_heap *heap, u32 flag)

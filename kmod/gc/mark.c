@@ -42,9 +42,7 @@ bool gc_is_live(struct gc_heap *heap, u64 offset)
 		return true;
 	if (test_bit(object.slot, block->marks))
 		return true;
-	return READ_ONCE(block->fresh) &&
-	       READ_ONCE(block->granted) >= READ_ONCE(heap->marking.run_epoch) &&
-	       !test_bit(object.slot, gc_used(block));
+	return gc_granted_since_marking(heap, block) && !test_bit(object.slot, gc_used(block));
 }
 
 void gc_keep_alive(struct gc_heap *heap, u64 offset)

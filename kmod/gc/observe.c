@@ -3,8 +3,6 @@
  * What can be seen from outside: the log of phases, statistics, regions and the census of types.
  * An observer takes no lock that the owner could keep, so it sees a heap that is changing.
  */
-#include <linux/sched/signal.h>
-
 #include "control.h"
 #include "memory.h"
 

@@ -282,6 +282,8 @@ void gc_pace_swept(struct gc_heap *heap)
 	u64 new = heap->collector->has_eden ? heap->eden.allocated << GCHEAP_BLOCK_SHIFT :
 					      allocated(heap) - pacer->allocated_at_start;
 
+	if (gc_wanted(heap, GC_WANT_LAST_RESORT))
+		WRITE_ONCE(pacer->allocated_at_last_resort, allocated(heap));
 	judge_young(heap, used);
 	pacer->young_ready = true;
 	pacer->expected_work[heap->marking.young] = atomic64_read(&heap->traces[GC_MARKING].scanned);
@@ -324,8 +326,6 @@ void gc_pace_end(struct gc_heap *heap)
 	u64 free = pacer->capacity - min(pacer->capacity, pacer->live), room = gc_room(heap);
 	u64 headroom = pacer->headroom[young] ?: free / 4;
 
-	if (gc_wanted(heap, GC_WANT_LAST_RESORT))
-		WRITE_ONCE(pacer->last_resort_free, gc_free_blocks(heap));
 	headroom = headroom > free ? free / 6 : clamp(headroom, free / 16, free * 2 / 5);
 	if (!young)
 		headroom += pacer->for_snapshots;

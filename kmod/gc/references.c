@@ -24,8 +24,7 @@ int gc_keep(struct gc_heap *heap, struct gcheap_word *word)
 
 static void clear_block(const struct gc_colours *colours, struct gc_block *block)
 {
-	bool fresh = READ_ONCE(block->fresh) &&
-		     READ_ONCE(block->granted) < colours->heap->marking.run_epoch;
+	bool fresh = READ_ONCE(block->fresh) && !gc_granted_since_marking(colours->heap, block);
 
 	/* Unmarked references too, since a finalizer may yet bring them back. */
 	for (u32 slot = 0; slot < block->count; slot++) {

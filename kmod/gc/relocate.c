@@ -161,7 +161,7 @@ static void add_sources(struct gc_heap *heap, u32 densest)
 			    (densest && (density(block) > densest || !(all || block->class->plan.gains))))
 				continue;
 			/* The program goes on allocating while this plan ties up free blocks. */
-			if (gc_free_blocks(heap) < heap->plan.floor)
+			if (gc_free_blocks(heap) <= heap->plan.floor)
 				return;
 			gc_plan_add(heap, block, GCHEAP_ROLE_OLD, 0);
 		}

@@ -2,8 +2,6 @@
 /*
  * Roots: the slots that the program has registered, which lie in its own memory and may be garbage.
  */
-#include <linux/sched/signal.h>
-
 #include "control.h"
 #include "tracing.h"
 
@@ -39,12 +37,6 @@ int gc_remove_roots(struct gc_heap *heap, struct gcheap_word *word)
 	return -ENOENT;
 }
 
-static int breathe(struct gc_heap *heap)
-{
-	cond_resched();
-	return fatal_signal_pending(current) || gc_dead(heap) ? -EINTR : 0;
-}
-
 static int visit_slot(struct gc_visitor *visitor, u64 address)
 {
 	u64 __user *slot = u64_to_user_ptr(address);
@@ -65,7 +57,7 @@ int gc_visit_slots(struct gc_visitor *visitor, u64 address, u64 count, u64 strid
 	for (u64 i = 0; i < count && !error; i++) {
 		error = visit_slot(visitor, address + i * stride);
 		if (i % 1024 == 1023)
-			error = error ?: breathe(visitor->colours.heap);
+			error = error ?: gc_breathe(visitor->colours.heap);
 	}
 	return error;
 }
@@ -101,7 +93,7 @@ static int visit_frame(struct gc_visitor *visitor, u64 __user *slots, u64 count,
 	for (u64 i = 0; i < count && !error; i++) {
 		error = get_user(address, slots + i) ?: visit_slot(visitor, address);
 		if (i % 1024 == 1023)
-			error = error ?: breathe(visitor->colours.heap);
+			error = error ?: gc_breathe(visitor->colours.heap);
 	}
 	return error;
 }
@@ -125,7 +117,7 @@ static int visit_frames(struct gc_visitor *visitor, u64 record)
 		error = spend(&allowance, 1) ?:
 			visit_frame(visitor, (u64 __user *)(frame + 1), count, &allowance);
 		if (depth % 16 == 0)
-			error = error ?: breathe(visitor->colours.heap);
+			error = error ?: gc_breathe(visitor->colours.heap);
 	}
 	return error;
 }
@@ -140,7 +132,7 @@ static const char *complaint(int error)
 static void visit_thread(struct gc_heap *heap, struct gc_visitor *visitor,
 			 const struct gc_thread *thread)
 {
-	int error = visit_frames(visitor, thread->record);
+	int error = gc_breathe(heap) ?: visit_frames(visitor, thread->record);
 	u32 tid = READ_ONCE(thread->tid);
 
 	/* A thread that left without a word has taken its stack, and its roots, with it. */
@@ -157,7 +149,7 @@ static void visit_globals(struct gc_heap *heap, struct gc_visitor *visitor)
 	for (size_t i = 0; i < globals->count; i += 2) {
 		int error = gc_visit_slots(visitor, globals->items[i], globals->items[i + 1], 8);
 
-		if (error ?: breathe(heap)) {
+		if (error ?: gc_breathe(heap)) {
 			gc_break(heap, "the global roots at %#llx %s",
 				 (unsigned long long)globals->items[i], complaint(error));
 			return;
@@ -247,7 +239,7 @@ void gc_visit_all_roots(struct gc_heap *heap, struct gc_visitor *visitor)
 	struct gc_region *region;
 
 	scoped_guard(mutex, &heap->roots.lock) {
-		for (u32 index = 0; index < heap->threads.capacity && !breathe(heap); index++)
+		for (u32 index = 0; index < heap->threads.capacity && !gc_breathe(heap); index++)
 			if (READ_ONCE(heap->threads.table[index].state) != GC_DETACHED)
 				visit_thread(heap, visitor, &heap->threads.table[index]);
 		visit_globals(heap, visitor);

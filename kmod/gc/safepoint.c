@@ -45,9 +45,8 @@ static struct gc_thread *first_latecomer(struct gc_heap *heap)
 	u32 index;
 
 	gc_for_each_thread(index, heap) {
-		if (holds_up_stop(heap, &heap->threads.table[index]))
+		if (gc_breathe(heap) || holds_up_stop(heap, &heap->threads.table[index]))
 			return &heap->threads.table[index];
-		cond_resched();
 	}
 	return NULL;
 }
@@ -124,8 +123,7 @@ static void back_off(struct gc_heap *heap, u64 now)
 	gc_for_each_thread(index, heap) {
 		struct gc_thread *thread = &threads->table[index];
 
-		thread->late = holds_up_stop(heap, thread);
-		cond_resched();
+		thread->late = gc_breathe(heap) || holds_up_stop(heap, thread);
 	}
 	gc_count_pause(heap, now - threads->arrived_ns);
 	atomic64_inc(&heap->counters.backoffs);
@@ -138,16 +136,21 @@ bool gc_chase_late(struct gc_heap *heap)
 {
 	struct gc_threads *threads = &heap->threads;
 	struct gc_thread *thread;
-	u32 stop = gc_stop_state(heap);
+	u32 stop = gc_stop_state(heap), index;
 
 	if (stop != GC_STOP_REQUESTED && stop != GC_STOP_BACKED_OFF)
 		return false;
 	guard(mutex)(&heap->roots.lock);
 	guard(mutex)(&heap->lock);
-	while ((thread = first_latecomer(heap)) && !plat_thread_exists(thread->tid)) {
-		gc_set_thread_state(heap, thread, GC_DETACHED);
-		gc_arrived(heap, thread);
+	gc_for_each_thread(index, heap) {
+		thread = &threads->table[index];
+		if (thread->state == GC_RUNNING && !plat_thread_exists(thread->tid)) {
+			gc_set_thread_state(heap, thread, GC_DETACHED);
+			gc_arrived(heap, thread);
+		}
+		cond_resched();
 	}
+	thread = first_latecomer(heap);
 	return thread && threads->stop != GC_STOP_NONE && !threads->noticed &&
 	       ktime_get_ns() - threads->requested_ns > OVERDUE_NS;
 }

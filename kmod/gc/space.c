@@ -6,7 +6,6 @@
  * region is left to be had does a pool take blocks from another's.
  */
 #include <linux/build_bug.h>
-#include <linux/sched/signal.h>
 
 #include "memory.h"
 
@@ -150,9 +149,8 @@ static struct gc_region *add_region(struct gc_heap *heap)
 static bool add_regions(struct gc_heap *heap, u32 count)
 {
 	while (heap->space.nr_regions < count) {
-		if (!add_region(heap))
+		if (gc_breathe(heap) || !add_region(heap))
 			return false;
-		cond_resched();
 	}
 	return true;
 }
@@ -241,6 +239,8 @@ static struct gc_region *unused_region(struct gc_heap *heap)
 /* The lowest bit that starts @length set bits in a row, as a mask of them all; 0 for none. */
 static u64 find_run(u64 free, u32 length)
 {
+	if (hweight64(free) < length)
+		return 0;
 	for (u32 i = 1; i < length; i++)
 		free &= free >> 1;
 	return free ? GENMASK_ULL(length - 1, 0) << __ffs(free) : 0;
@@ -281,30 +281,54 @@ struct gc_block *gc_claim(struct gc_heap *heap, u8 pool, bool dig)
 	return claim_within_region(heap, pool, 1, dig ? 0 : gc_reserve(heap));
 }
 
-/* The blocks that a run of @length, from the start of a region, has in its @nth one. */
-static u64 part_of_run(u32 length, u32 nth)
+/* Blocks in a row, by number. */
+struct run {
+	u32 start, end;
+};
+
+#define for_each_region_of(index, run) \
+	for (u32 index = (run).start / GC_REGION_BLOCKS; index * GC_REGION_BLOCKS < (run).end; index++)
+
+static u64 part_of_run(struct run run, u32 index)
 {
-	return GENMASK_ULL(min(length - nth * GC_REGION_BLOCKS, GC_REGION_BLOCKS) - 1, 0);
+	u32 first = index * GC_REGION_BLOCKS;
+
+	return GENMASK_ULL(min(run.end - first, GC_REGION_BLOCKS) - 1, max(run.start, first) - first);
 }
 
-/* Claims @length blocks in unused regions in a row, committed or not. */
-static struct gc_region *reserve_regions(struct gc_heap *heap, u8 pool, u32 length)
+/* The lowest run that lies in unused regions, but may start at the end of one of the pool's own. */
+static struct run find_long_run(struct gc_heap *heap, u8 pool, u32 length)
 {
-	u32 count = DIV_ROUND_UP(length, GC_REGION_BLOCKS), first = 0;
-	struct gc_space *space = &heap->space;
+	u32 start = 0;
 
-	guard(mutex)(&space->lock);
-	if (space->busy + count > space->max_regions ||
-	    gc_free_blocks(heap) < length + gc_reserve(heap))
-		return NULL;
-	for (u32 i = 0; i < space->nr_regions && i < first + count; i++)
-		if (space->regions[i]->free != GC_ALL_BLOCKS)
-			first = i + 1;
-	if (first + count > space->span_regions || !add_regions(heap, first + count))
-		return NULL;
-	for (u32 i = 0; i < count; i++)
-		take(heap, space->regions[first + i], pool, part_of_run(length, i));
-	return space->regions[first];
+	for (u32 i = 0; i < heap->space.nr_regions && i * GC_REGION_BLOCKS < start + length; i++) {
+		const struct gc_region *region = heap->space.regions[i];
+
+		if (region->free == GC_ALL_BLOCKS)
+			continue;
+		start = i * GC_REGION_BLOCKS;
+		start += region->pool == pool && region->frames ? __fls(~region->free) + 1 :
+								  GC_REGION_BLOCKS;
+		if (start + length <= (i + 1) * GC_REGION_BLOCKS)
+			break;
+	}
+	return (struct run){ start, start + length };
+}
+
+/* Claims a run whose regions may not be committed yet; it is empty if there is none. */
+static struct run reserve_run(struct gc_heap *heap, u8 pool, u32 length)
+{
+	struct gc_space *space = &heap->space;
+	struct run run = find_long_run(heap, pool, length);
+	u32 end = DIV_ROUND_UP(run.end, GC_REGION_BLOCKS);
+	u32 unused = end - min(end, DIV_ROUND_UP(run.start, GC_REGION_BLOCKS));
+
+	if (space->busy + unused > space->max_regions || end > space->span_regions ||
+	    gc_free_blocks(heap) < length + gc_reserve(heap) || !add_regions(heap, end))
+		return (struct run){};
+	for_each_region_of(index, run)
+		take(heap, space->regions[index], pool, part_of_run(run, index));
+	return run;
 }
 
 /* Commits a reserved region, giving up an empty one elsewhere if the heap is at its limit. */
@@ -316,33 +340,36 @@ static bool commit_reserved(struct gc_heap *heap, struct gc_region *region)
 	return commit(heap, region);
 }
 
-struct gc_block *gc_claim_run(struct gc_heap *heap, u8 pool, u32 length)
+/* What was committed on the way may be all that the owner's cgroup had left, so it is released. */
+static void abandon_run(struct gc_heap *heap, struct run run)
 {
-	u32 count = DIV_ROUND_UP(length, GC_REGION_BLOCKS), done = 0;
-	struct gc_region **regions = heap->space.regions, *first;
-
-	if (count == 1) {
-		guard(mutex)(&heap->space.lock);
-		return claim_within_region(heap, pool, length, gc_reserve(heap));
-	}
-	first = reserve_regions(heap, pool, length);
-	if (!first)
-		return NULL;
-	while (done < count && !fatal_signal_pending(current) &&
-	       commit_reserved(heap, regions[first->index + done])) {
-		done++;
+	for_each_region_of(index, run) {
+		scoped_guard(mutex, &heap->space.lock)
+			gc_unclaim(heap, heap->space.regions[index], part_of_run(run, index));
+		release_if_idle(heap, heap->space.regions[index], U64_MAX);
 		cond_resched();
 	}
-	if (done == count)
-		return first->blocks;
+}
 
-	scoped_guard(mutex, &heap->space.lock)
-		for (u32 i = 0; i < count; i++)
-			gc_unclaim(heap, regions[first->index + i], part_of_run(length, i));
-	/* What was committed on the way may be all that the owner's cgroup had left. */
-	for (u32 i = 0; i < done; i++)
-		release_if_idle(heap, regions[first->index + i], U64_MAX);
-	return NULL;
+struct gc_block *gc_claim_run(struct gc_heap *heap, u8 pool, u32 length)
+{
+	struct run run = {};
+
+	scoped_guard(mutex, &heap->space.lock) {
+		if (length > GC_REGION_BLOCKS / 4 && !region_with_run(heap, pool, length))
+			run = reserve_run(heap, pool, length);
+		if (!run.end)
+			return length > GC_REGION_BLOCKS ?
+				       NULL :
+				       claim_within_region(heap, pool, length, gc_reserve(heap));
+	}
+	for_each_region_of(index, run) {
+		if (gc_breathe(heap) || !commit_reserved(heap, heap->space.regions[index])) {
+			abandon_run(heap, run);
+			return NULL;
+		}
+	}
+	return gc_block(heap, run.start);
 }
 
 struct gc_region *gc_commit_spare(struct gc_heap *heap)

@@ -44,8 +44,7 @@ static void offer_holes(struct gc_heap *heap, struct gc_block *block)
 /* Returns whether anything is left in it. */
 static bool sweep_block(struct gc_heap *heap, struct gc_block *block)
 {
-	/* Rule "new is live": a thread may be filling the slots that were free when it was granted. */
-	bool granted = block->fresh && block->granted >= heap->marking.run_epoch;
+	bool granted = gc_granted_since_marking(heap, block);
 	u32 words = BITS_TO_LONGS(block->count), live = 0, old = 0, kept = 0;
 	unsigned long *used = gc_used(block);
 
@@ -99,7 +98,7 @@ static u64 retire_dead(struct gc_access *access, u64 dead, struct gc_block **spi
 			dead |= gc_block_bit(block);
 		if (!(dead & gc_block_bit(block)))
 			continue;
-		if (block->state == GC_HEAD && block->length > GC_REGION_BLOCKS)
+		if (block->state == GC_HEAD && block->number % GC_REGION_BLOCKS + block->length > GC_REGION_BLOCKS)
 			*spill = block;
 		gc_retire_block(access, block);
 	}

@@ -110,7 +110,7 @@ static __always_inline u64 mark(const struct tracer *tracer, struct gc_object ob
 		gc_set_survived(tracer->colours.heap, block);
 	if (!block->scan && !READ_ONCE(block->awaited))
 		return GC_NOWHERE;
-	return gc_block_offset(block) + (slot * block->size & GC_BLOCK_MASK);
+	return gc_slot_offset(block, slot);
 }
 
 /* Each stage fetches what the next needs, for the whole batch, so that the misses overlap. */

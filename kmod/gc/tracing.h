@@ -61,6 +61,12 @@ static inline bool gc_is_marking(const struct gc_heap *heap)
 	return state == GC_SNAPSHOTTING || state == GC_REGREYING;
 }
 
+/* gc_granted_since_marking() - rule "new is live": a thread may be filling its free slots. */
+static inline bool gc_granted_since_marking(const struct gc_heap *heap, const struct gc_block *block)
+{
+	return READ_ONCE(block->fresh) && READ_ONCE(block->granted) >= READ_ONCE(heap->marking.run_epoch);
+}
+
 /** gc_is_live() - whether the marking has reached the byte at @offset, or takes it to be new */
 bool gc_is_live(struct gc_heap *heap, u64 offset);
 /** gc_keep_alive() - make the marking, if there is one, reach the byte at @offset */

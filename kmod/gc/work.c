@@ -3,8 +3,6 @@
  * Sharing the collector's work. Workers and waiting threads all do the same thing: take a slice of
  * the open job, or else drive the cycle on, or else sleep until something changes.
  */
-#include <linux/sched/signal.h>
-
 #include "control.h"
 #include "memory.h"
 
@@ -152,6 +150,7 @@ static bool work(struct gc_heap *heap, enum gc_help how)
 {
 	struct gc_schedule *schedule = &heap->schedule;
 	enum gc_slice result = GC_IDLE;
+	bool needs_driver = false;
 
 	mutex_lock(&heap->lock);
 	if (how < GC_HELP_BRIEFLY || schedule->frozen || schedule->driving)
@@ -160,7 +159,11 @@ static bool work(struct gc_heap *heap, enum gc_help how)
 		result = help(heap);
 	else if (!schedule->helpers && (how >= GC_HELP_FULLY || heap->threads.stop != GC_STOP_NONE))
 		result = drive(heap);
+	else if (!schedule->helpers && !READ_ONCE(schedule->held) && gc_is_collecting(heap))
+		needs_driver = true;
 	mutex_unlock(&heap->lock);
+	if (needs_driver && wq_has_sleeper(&schedule->worker_queue))
+		gc_wake_workers(heap);
 	if (result == GC_PLENTY) {
 		gc_wake_workers(heap);
 		gc_wake_waiters(heap);
@@ -212,14 +215,13 @@ int gc_wait(struct gc_heap *heap, const struct gc_waiter *waiter)
 			break;
 		if (waiter->help && (work(heap, waiter->help) || spin(heap, changes, now)))
 			continue;
-		if (waiter->help == GC_HELP_BRIEFLY && gc_stop_state(heap) == GC_STOP_NONE &&
-		    wq_has_sleeper(&heap->schedule.worker_queue) && !READ_ONCE(heap->schedule.held))
-			wake_up_all(&heap->schedule.worker_queue);
 		if (now >= chase_ns) {
 			chase_ns = now + (waiter->help ? CHASE_NS : NSEC_PER_SEC);
 			if (waiter->help && gc_chase_late(heap))
 				return -EINPROGRESS;
 		}
+		if (waiter->help == GC_HELP_CLIENT && signal_pending(current))
+			schedule_timeout_killable(1);
 		sleep(heap, &heap->schedule.waiter_queue, changes,
 		      min_not_zero(chase_ns, waiter->deadline_ns) - now);
 	}

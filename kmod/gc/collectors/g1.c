@@ -13,6 +13,7 @@
 #define GOAL_PERCENT 60U /* of the pause goal, which leaves room for being wrong */
 #define CANDIDATE_PERCENT 85U /* an old region that is any fuller is not worth copying */
 #define MIXED_PAUSES 8U /* the candidates are spread over at most this many */
+#define DENSITY_STEP (GCHEAP_REGION_SIZE / 32) /* candidates closer than this count as equal */
 #define FIRST_PS_PER_BYTE 2000U
 
 struct g1 {
@@ -70,34 +71,38 @@ static enum gc_outcome size_survivors(struct gc_heap *heap)
 	return GC_NEXT;
 }
 
-static struct gc_region *emptiest_candidate(struct gc_heap *heap, u64 *bytes)
+static bool fits(struct gc_heap *heap, u64 bytes)
 {
-	struct gc_region *region, *best = NULL;
-
-	gc_for_each_region(region, heap) {
-		if (region->candidate && (!best || region->candidate_bytes < best->candidate_bytes))
-			best = region;
-	}
-	*bytes = best ? best->candidate_bytes : 0;
-	return best;
+	return copy_ns(heap->policy, bytes) <= budget_ns(heap) / 2 &&
+	       bytes <= (gc_free_blocks(heap) << GCHEAP_BLOCK_SHIFT) / 2;
 }
 
 /* Takes a share of the candidates, emptiest first, as far as time and free memory allow. */
+static void take_candidates(struct gc_heap *heap, struct g1 *g1)
+{
+	struct gc_region *region;
+	u32 taken = 0;
+
+	for (u64 most = DENSITY_STEP; g1->candidates && most <= GCHEAP_REGION_SIZE; most += DENSITY_STEP) {
+		gc_for_each_region(region, heap) {
+			if (!region->candidate || region->candidate_bytes > most)
+				continue;
+			if (taken == g1->regions_per_pause ||
+			    (taken && !fits(heap, g1->old_bytes + region->candidate_bytes)))
+				return;
+			gc_collect_region(heap, region);
+			g1->old_bytes += region->candidate_bytes;
+			g1->candidates--;
+			taken++;
+		}
+	}
+}
+
 static enum gc_outcome add_old_regions(struct gc_heap *heap)
 {
 	struct g1 *g1 = heap->policy;
-	u64 room = (gc_free_blocks(heap) << GCHEAP_BLOCK_SHIFT) / 2, bytes;
-	struct gc_region *region;
 
-	for (u32 taken = 0; taken < g1->regions_per_pause; taken++) {
-		region = emptiest_candidate(heap, &bytes);
-		bytes += g1->old_bytes;
-		if (!region || (taken && (copy_ns(g1, bytes) > budget_ns(heap) / 2 || bytes > room)))
-			break;
-		gc_collect_region(heap, region);
-		g1->old_bytes = bytes;
-		g1->candidates--;
-	}
+	take_candidates(heap, g1);
 	g1->mixed = g1->candidates;
 	atomic64_inc(&heap->counters.mixed_cycles);
 	return GC_NEXT;

@@ -12,4 +12,9 @@ static inline void cond_resched(void)
 {
 }
 
+/* Only reached with a signal pending. */
+static inline void schedule_timeout_killable(long ticks)
+{
+}
+
 #endif
