@@ -29,10 +29,13 @@ $(eval $(call bench_rule,bump,alloc/uncollected.c))
 $(BENCH)/probe-%: $(O)/obj/tools/bench/probes/%.o
 	$(LINK) $(LIBGCHEAP_LINK)
 
+$(BENCH)/bench-api: $(call objects,tools/bench/api.c)
+	$(LINK) $(LIBGCHEAP_LINK)
+
 $(BENCH)/classes/Bench.class: $(wildcard tools/bench/java/*.java)
 	$(call step,JAVAC)$(JAVAC) --release 17 -Xlint:all -XDstringConcat=inline -d $(@D) $^
 
-BENCH_GCHEAP := $(BENCH)/bench-gcheap $(BENCH_PROBES)
+BENCH_GCHEAP := $(BENCH)/bench-gcheap $(BENCH)/bench-api $(BENCH_PROBES)
 BENCH_PEERS := $(addprefix $(BENCH)/bench-,boehm malloc bump)
 BENCH_RUN := tools/bench/run.py
 

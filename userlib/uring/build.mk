@@ -21,7 +21,7 @@ URING_SELFTESTS := $(addprefix $(O)/selftests/,uring uring_device)
 $(URING_SELFTESTS): SELFTEST_LIBS = -lgcheap-uring -luring
 $(URING_SELFTESTS): $(URING_SO)
 
-.PHONY: install-uring uninstall-uring
+.PHONY: install-uring
 
 install-uring: $(URING_A) $(URING_SO)
 	$(Q)install -D -m 644 -t '$(INSTALL_ROOT)/include' $(URING_HEADERS)
@@ -30,13 +30,6 @@ install-uring: $(URING_A) $(URING_SO)
 	$(Q)sed -e '/^#/d' -e 's|@PREFIX@|$(abspath $(PREFIX))|' -e 's|@VERSION@|$(VERSION)|' \
 		userlib/uring/gcheap-uring.pc.in >$(O)/lib/gcheap-uring.pc
 	$(Q)install -D -m 644 -t '$(INSTALL_ROOT)/lib/pkgconfig' $(O)/lib/gcheap-uring.pc
-
-uninstall: uninstall-uring
-
-uninstall-uring:
-	$(Q)rm -f $(foreach file,$(addprefix include/,$(notdir $(URING_HEADERS))) \
-		$(addprefix lib/libgcheap-uring.,a so so.0) \
-		lib/pkgconfig/gcheap-uring.pc,'$(INSTALL_ROOT)/$(file)')
 
 ALL += $(URING_A) $(URING_SO)
 INSTALL_TARGETS += install-uring
