@@ -10,7 +10,7 @@
 #include <gcheap_abi.h>
 
 #define GCH_HOSTED_LIBRARY "libgcheap-hosted.so.0"
-#define GCH_HOSTED_SYMBOL "gcheap_hosted_engine"
+#define GCH_HOSTED_SYMBOL  "gcheap_hosted_engine"
 
 /* An open engine. Each engine keeps its own state after this. */
 struct gch_device {

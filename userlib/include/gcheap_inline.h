@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * What the macros and inline functions of gcheap.h are made of. Programs use none of it by name.
+ *
+ * checkpatch-ignore: COMPLEX_MACRO,MACRO_ARG_UNUSED,TRAILING_SEMICOLON,SPACING (argument lists)
  */
 #ifndef GCHEAP_INLINE_H
 #define GCHEAP_INLINE_H
