@@ -15,8 +15,8 @@
 #include "log.h"
 
 #define BATCH 16
-/* How soon the writer notices that the heap is closing. */
-#define WAIT_NS	 50000000
+/* Only an event or the heap's end cuts a wait short, so closing the log can take this long. */
+#define WAIT_NS	 4000000
 #define PID_MARK "%p"
 
 struct use {
