@@ -167,6 +167,54 @@ TEST(aligned_objects_and_strings)
 	ASSERT_EQ(NULL, GC_strdup(NULL));
 }
 
+/* They are in the raw view, where the collector sees no write. */
+TEST(aligned_objects_are_scanned_whatever_is_written_during_marking)
+{
+	for (size_t stride = 1; stride <= 64; stride *= 64) {
+		void **aligned = GC_memalign(PAGE, CROWD * stride * sizeof(void *));
+
+		ASSERT_EQ(GC_I_NORMAL, GC_get_kind_and_size(aligned, NULL));
+		for (GC_word until = GC_get_gc_no() + 3; GC_get_gc_no() < until; litter(16 * KIB)) {
+			for (size_t i = 0; i < CROWD; i++) {
+				struct node *old = aligned[i * stride];
+
+				CHECK(!old || old->id == i);
+				aligned[i * stride] = make_node(i);
+			}
+		}
+		struct crowd *crowd = make_crowd(aligned, stride);
+
+		ASSERT_ALIVE(crowd);
+		explicit_bzero(aligned, CROWD * stride * sizeof(void *));
+		ASSERT_DEAD(crowd);
+		GC_reachable_here(aligned);
+	}
+}
+
+static void check_and_reuse_large_bytes(void *holder)
+{
+	char *bytes = *(char **)holder;
+
+	GC_gcollect();
+	memset(GC_malloc_atomic(MIB), 0, MIB);
+	CHECK(GC_base(bytes + MIB / 2) == bytes && has_pattern(bytes, MIB, 1));
+	GC_free(bytes);
+	CHECK(GC_malloc_atomic(MIB) == bytes);
+}
+
+TEST(large_pointer_free_objects_live_die_and_are_inherited_like_others)
+{
+	char **holder = GC_malloc(sizeof(*holder));
+
+	*holder = GC_malloc_atomic(MIB);
+	fill_pattern(*holder, MIB, 1);
+	for (int i = 0; i < 100; i++)
+		GC_malloc_atomic(MIB);
+	ASSERT_LT(GC_get_heap_size(), 64 * MIB);
+	ASSERT_EQ(0, wait_for_child(start_child(check_and_reuse_large_bytes, holder)));
+	check_and_reuse_large_bytes(holder);
+}
+
 TEST(debug_calls_allocate_as_the_ordinary_ones_do)
 {
 	char *text = GC_debug_strdup("short", GC_EXTRAS);

@@ -79,7 +79,7 @@ static void *fill_locals(void *unused)
 	crowds[0] = make_crowd((void *)locals, 1);
 	crowds[1] = make_crowd(plugin_slots(true), 1);
 	stage = 1;
-	wait_until(&stage, 2);
+	await(NULL, &stage, 2);
 	return NULL;
 }
 
@@ -89,7 +89,7 @@ TEST(thread_locals_of_another_thread)
 
 	load_plugin();
 	thread = spawn(fill_locals, NULL);
-	wait_until(&stage, 1);
+	await(NULL, &stage, 1);
 	ASSERT_ALIVE(crowds[0]);
 	ASSERT_ALIVE(crowds[1]);
 	stage = 2;

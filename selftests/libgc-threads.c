@@ -18,13 +18,13 @@ static void *hold_until_released(void *unused)
 
 	crowd = make_crowd((void *)on_stack, 1);
 	stage = 1;
-	wait_until(&stage, 2);
+	await(NULL, &stage, 2);
 	return NULL;
 }
 
 static void check_held_by(pthread_t thread, int (*join_with)(pthread_t thread, void **result))
 {
-	wait_until(&stage, 1);
+	await(NULL, &stage, 1);
 	litter_for(2);
 	CHECK_EQ(CROWD, survivors(crowd));
 	stage = 2;
@@ -109,7 +109,7 @@ TEST(a_blocking_thread_gets_no_signal_and_keeps_its_roots)
 static void linger(int signal)
 {
 	stage = 1;
-	wait_until(&stage, 2);
+	await(NULL, &stage, 2);
 }
 
 static void *hold_under_a_signal_stack(void *unused)
@@ -145,7 +145,7 @@ TEST(a_result_is_kept_until_it_is_joined)
 	for (uintptr_t by_exit = 0; by_exit < 2; by_exit++) {
 		pthread_t thread = spawn(return_a_crowd, (void *)by_exit);
 
-		wait_until(&stage, by_exit + 1);
+		await(NULL, &stage, by_exit + 1);
 		litter_for(5);
 		ASSERT_ALIVE(crowd);
 		ASSERT_EQ(crowd->members[1], ((void **)join(thread))[1]);
@@ -156,7 +156,7 @@ TEST(a_cancelled_thread_leaves)
 {
 	pthread_t thread = spawn(hold_until_released, NULL);
 
-	wait_until(&stage, 1);
+	await(NULL, &stage, 1);
 	ASSERT_EQ(0, GC_pthread_cancel(thread));
 	GC_gcollect();
 	ASSERT_EQ(PTHREAD_CANCELED, join(thread));

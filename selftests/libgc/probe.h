@@ -90,12 +90,6 @@ static NOINLINE __attribute__((unused)) size_t survivors(const struct crowd *cro
 	return count;
 }
 
-static inline void wait_until(atomic_int *stage, int value)
-{
-	while (*stage < value)
-		usleep(1000);
-}
-
 static inline pthread_t spawn(void *(*body)(void *), void *argument)
 {
 	pthread_t thread;

@@ -268,6 +268,13 @@ static size_t slot_size(size_t size, size_t padding, const struct lgc_kind *kind
 	return MAX(size, MAX(kind->least, 1));
 }
 
+/* A small pointer-free object is not worth the two commands. */
+static bool belongs_in_raw_view(size_t size, unsigned int kind)
+{
+	return kind == LGC_RAW || (size > GCHEAP_BLOCK_SIZE &&
+				   (kind == LGC_ATOMIC || kind == LGC_ATOMIC_UNCOLLECTABLE));
+}
+
 static void *take_one(size_t size, unsigned int kind)
 {
 	void *object;
@@ -276,6 +283,8 @@ static void *take_one(size_t size, unsigned int kind)
 		object = take_large(size, kind);
 	else
 		take_small(size, kind, false, &object);
+	if (belongs_in_raw_view(size, kind))
+		object = GC_call_with_alloc_lock(lgc_raw_address, object);
 	return object && lgc_kinds[kind].uncollectable && !lgc_keep(object) ? NULL : object;
 }
 
@@ -292,13 +301,19 @@ static noinline void *alloc_slowly(size_t size, unsigned int kind)
 	return GC_oom_fn(size);
 }
 
+/* Whether take_one() would do no more than take it from a run. */
+static bool is_plain_slot(size_t size, unsigned int kind)
+{
+	return size <= GCHEAP_BLOCK_SIZE && !lgc_kinds[kind].uncollectable && kind != LGC_RAW;
+}
+
 void *lgc_alloc(size_t size, unsigned int kind)
 {
 	struct lgc_supply *supply = find_supply(lgc_self, kind);
 	size_t slot = slot_size(size, lgc_heap.padding, &lgc_kinds[kind]);
 	void *object = NULL;
 
-	if (supply && slot <= GCHEAP_BLOCK_SIZE && !lgc_kinds[kind].uncollectable)
+	if (supply && is_plain_slot(slot, kind))
 		object = bump(&supply->runs[gcheap_size_class(slot)]);
 	return object ?: alloc_slowly(size, kind);
 }
@@ -330,7 +345,7 @@ void GC_generic_malloc_many(size_t size, int number, void **result)
 
 	do_chores();
 	size = slot_size(size, 0, &lgc_kinds[kind]);
-	if (size <= GCHEAP_BLOCK_SIZE && !lgc_kinds[kind].uncollectable) {
+	if (is_plain_slot(size, kind)) {
 		take_small(size, kind, true, result);
 		return;
 	}

@@ -11,6 +11,7 @@
 
 /* The procedure number, among the reserved ones, whose environment indexes long_bitmaps. */
 #define LONG_BITMAP (GC_RESERVED_MARK_PROCS - 1)
+#define RAW_PROC    (GC_RESERVED_MARK_PROCS - 2)
 #define WORD_BITS   (8 * LGC_WORD)
 
 struct long_bitmap {
@@ -22,7 +23,7 @@ struct lgc_kind lgc_kinds[LGC_MAX_KINDS];
 
 static unsigned int nr_kinds, nr_procs = GC_RESERVED_MARK_PROCS;
 static uint16_t kind_by_type[GCHEAP_MAX_TYPES];
-static GC_mark_proc procs[GC_MAX_MARK_PROCS];
+static GC_mark_proc procs[GC_MAX_MARK_PROCS] = { [RAW_PROC] = lgc_scan_raw };
 static struct lgc_vector long_bitmaps = LGC_VECTOR(struct long_bitmap);
 
 static unsigned int proc_number(GC_word descriptor)
@@ -146,6 +147,7 @@ void lgc_define_builtin_kinds(void)
 	define(&(struct lgc_kind){ .add_size = true }, "normal");
 	define(&(struct lgc_kind){ .add_size = true, .uncollectable = true }, "uncollectable");
 	define(&(struct lgc_kind){ .uncollectable = true }, "atomic uncollectable");
+	define(&(struct lgc_kind){ .descriptor = GC_MAKE_PROC(RAW_PROC, 0) }, "aligned");
 }
 
 unsigned int lgc_check_kind(int kind)

@@ -94,6 +94,7 @@ enum lgc_builtin_kind {
 	LGC_NORMAL = GC_I_NORMAL,
 	LGC_UNCOLLECTABLE,
 	LGC_ATOMIC_UNCOLLECTABLE,
+	LGC_RAW, /* scanned like LGC_NORMAL, and in the raw view */
 };
 
 #define LGC_MAX_KINDS 4096
@@ -167,6 +168,14 @@ void lgc_recycle(const struct lgc_object *object);
 void lgc_withdraw_memory(void);
 /** lgc_free_runs() - before @thread's record goes */
 void lgc_free_runs(struct lgc_thread *thread);
+
+/* raw.c */
+
+/** lgc_raw_address() - under the lock: where @object is in the raw view; NULL without memory */
+void *lgc_raw_address(void *object);
+/** lgc_scan_raw() - the mark procedure of LGC_RAW */
+struct GC_ms_entry *lgc_scan_raw(GC_word *object, struct GC_ms_entry *top,
+				 struct GC_ms_entry *limit, GC_word environment);
 
 /* mark.c: all under the lock, while the cycle waits for the library. */
 

@@ -5,6 +5,8 @@
 
 #include "libgc.h"
 
+#define SECTOR 512 /* the least alignment that O_DIRECT asks for */
+
 void *GC_generic_malloc(size_t size, int kind)
 {
 	return lgc_alloc(size, lgc_check_kind(kind));
@@ -73,7 +75,7 @@ void *GC_memalign(size_t alignment, size_t size)
 		return GC_malloc(size);
 	if (__builtin_add_overflow(size, alignment, &room))
 		return GC_oom_fn(size);
-	object = GC_malloc(room);
+	object = GC_generic_malloc(room, alignment >= SECTOR ? LGC_RAW : LGC_NORMAL);
 	return object ? object + (alignment - (uintptr_t)object % alignment) % alignment : NULL;
 }
 

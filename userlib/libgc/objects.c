@@ -61,7 +61,7 @@ int GC_get_kind_and_size(const void *address, size_t *size)
 
 	if (size)
 		*size = object.size;
-	return object.kind;
+	return object.kind == LGC_RAW ? LGC_NORMAL : object.kind;
 }
 
 int GC_is_heap_ptr(const void *address)
