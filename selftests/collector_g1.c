@@ -110,19 +110,27 @@ TEST_F(g1, its_phases_come_in_order)
 	check_events(0, phases);
 }
 
+/* Whether an event called @name has come since the last call; *@seen starts at 0. */
+static bool has_logged(uint64_t *seen, const char *name)
+{
+	uint64_t first = *seen;
+
+	*seen = heap_stats().next_event;
+	return count_events(first, name);
+}
+
+/* Only a pause that allocation starts looks at ihop. No pause meets this goal, so eden is tiny. */
 TEST_F(g1, marking_starts_at_ihop)
 {
 	for (size_t ihop = 25; ihop <= 50; ihop += 25) {
 		size_t live = 0, threshold = 32 * MIB * ihop / 100;
 		void **chain = NULL;
 
-		open_heap("min=32m,max=32m,verify=0,tenure=1,ihop=%zu", ihop);
+		open_heap("min=32m,max=32m,verify=0,tenure=1,pause=1us,ihop=%zu", ihop);
 		ASSERT_EQ(0, gch_add_roots(gc.heap, &chain, 1));
-		for (uint64_t seen = 0; !count_events(seen, "Pause Young (Concurrent Start)");) {
-			seen = heap_stats().next_event;
-			live += grow_chain(&chain, LINK_SLOTS, MIB);
-			collect_young();
-			ASSERT_LE(live, threshold + 4 * MIB);
+		for (uint64_t seen = 0; !has_logged(&seen, "Pause Young (Concurrent Start)");) {
+			live += grow_chain(&chain, LINK_SLOTS, 64 * KIB);
+			ASSERT_LE(live, threshold + 2 * MIB);
 		}
 		ASSERT_GE(live, threshold - 2 * MIB);
 		close_heap();
@@ -225,23 +233,26 @@ TEST_F(g1, humongous_objects_are_never_copied_and_are_reclaimed_by_marking)
 	ASSERT_EQ(0, count_events(next_event, "Pause Full"));
 }
 
+/* No young pause can run while the remark is held, so eden outgrows the room for its copies. */
 TEST_F(g1, evacuation_failure_loses_nothing)
 {
 	void **chain = NULL;
-	size_t bytes = 0;
+	size_t garbage = 0;
 
 	open_heap("min=16m,max=16m,ihop=100");
 	GCH_ROOTS(gc.thread, &chain);
-	while (!heap_stats().evacuation_failures) {
-		size_t added = grow_chain(&chain, LINK_SLOTS, 3 * MIB);
-
-		ASSERT_GT(added, 0);
-		bytes += added;
-		collect_young();
+	hold_at(GCHEAP_PHASE_MARK_END);
+	ASSERT_EQ(10 * MIB, grow_chain(&chain, LINK_SLOTS, 10 * MIB));
+	ASSERT_EQ(0, heap_stats().evacuation_failures);
+	finish_cycle();
+	for (uint64_t seen = 0; !has_logged(&seen, "Pause Full"); garbage += 64 * KIB) {
+		churn(gc.thread, 64 * KIB);
+		ASSERT_EQ(10 * MIB, chain_bytes(chain));
+		ASSERT_LT(garbage, 16 * MIB);
 	}
-	collect_young();
-	ASSERT_GT(count_events(0, "Pause Full"), 0);
-	ASSERT_EQ(bytes, chain_bytes(chain));
+	ASSERT_EQ(1, heap_stats().evacuation_failures);
+	ASSERT_EQ(0, count_events(0, "Pause Full (Last Resort)"));
+	ASSERT_EQ(10 * MIB, chain_bytes(chain));
 }
 
 TEST_F(g1, young_pauses_go_on_during_marking)

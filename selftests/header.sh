@@ -21,9 +21,10 @@ works()
 
 is_refused()
 {
-	if compile "$@" -w -fsyntax-only; then
+	if LC_ALL=C compile "$@" -w -fsyntax-only 2>errors; then
 		return 1
 	fi
+	grep -q 'in expansion of macro .*GCH_CHECK_ROOT' errors
 }
 
 for compiler in 'gcc -std=c11' 'g++ -x c++ -std=c++11'; do

@@ -58,8 +58,12 @@ TEST(heaps_are_independent)
 
 static void use_a_heap(enum gcheap_phase phase)
 {
+	static struct node *list;
+
 	open_heap(QUIET);
-	new_list(gc.thread, 100);
+	/* With nothing alive there would be no relocation to hold. */
+	list = new_list(gc.thread, 100);
+	CHECK(gch_add_roots(gc.heap, &list, 1) == 0);
 	hold_at(phase);
 	gch_close(gc.heap);
 	gc.heap = NULL;

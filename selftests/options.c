@@ -3,6 +3,7 @@
  * gch_open()'s options as people write them, the phase log, and the counters.
  */
 #include <regex.h>
+#include <sys/stat.h>
 
 #include "fixture.h"
 
@@ -162,6 +163,24 @@ TEST(the_log_can_go_to_a_file)
 	ASSERT_GE(check_log(text), 8);
 }
 
+TEST(each_heap_gets_a_record_of_its_own)
+{
+	char first[] = "/tmp/gcheap record.XXXXXX", second[sizeof(first) + 2];
+	struct stat with_a_cycle, with_none;
+
+	close(mkstemp(first));
+	snprintf(second, sizeof(second), "%s.2", first);
+	open_heap(QUIET ",record=%s", first);
+	collect();
+	close_heap();
+	open_heap(QUIET ",record=%s", first);
+	close_heap();
+	ASSERT_EQ(0, stat(first, &with_a_cycle) | stat(second, &with_none));
+	ASSERT_EQ(0, unlink(first) | unlink(second));
+	ASSERT_GT(with_none.st_size, 0);
+	ASSERT_GT(with_a_cycle.st_size, with_none.st_size);
+}
+
 HEAP_FIXTURE(every);
 EVERY_COLLECTOR(every);
 
@@ -181,14 +200,15 @@ TEST_F(every, the_counters_follow_the_heap)
 
 	open_heap(QUIET);
 	GCH_ROOTS(gc.thread, &chain);
-	size_t bytes = grow_chain(&chain, 127, MIB);
+	/* With the blocks that are granted ahead, this stays within g1's first eden of 1 MiB. */
+	size_t bytes = grow_chain(&chain, 127, MIB / 4), garbage = MIB / 8;
 
-	churn(gc.thread, MIB / 2);
+	churn(gc.thread, garbage);
 	ASSERT_EQ(0, gch_stats(gc.heap, &stats));
 	ASSERT_EQ(0, stats.cycles);
 	ASSERT_EQ(64 * MIB, stats.max);
-	ASSERT_GE(stats.used, bytes + MIB / 2);
-	ASSERT_GE(stats.bytes_allocated, bytes + MIB / 2);
+	ASSERT_GE(stats.used, bytes + garbage);
+	ASSERT_GE(stats.bytes_allocated, bytes + garbage);
 	ASSERT_GE(stats.committed, stats.used);
 	collect();
 	ASSERT_EQ(0, gch_stats(gc.heap, &stats));

@@ -53,9 +53,13 @@ TEST_F(every, a_pin_is_a_lasting_address_that_keeps_its_object)
 TEST_F(every, an_object_can_be_pinned_in_any_phase)
 {
 	char *objects[GCHEAP_NR_PHASES] = { 0 }, *raw[GCHEAP_NR_PHASES];
+	struct node *movable = NULL;
 	unsigned int count = 0;
 
 	open_heap(QUIET);
+	/* The hosted engine relocates no pointer-free object, so this gives it something to do. */
+	GCH_ROOTS(gc.thread, &movable);
+	movable = new_list(gc.thread, 100);
 	ASSERT_EQ(0, gch_add_roots(gc.heap, objects, GCHEAP_NR_PHASES));
 	for (size_t i = 0; i < GCHEAP_NR_PHASES; i++)
 		objects[i] = new_bytes(gc.thread, 16 << i, i);
@@ -71,6 +75,8 @@ TEST_F(every, an_object_can_be_pinned_in_any_phase)
 		new_bytes(gc.thread, 16 << i, 99);
 	while (count--)
 		CHECK(has_pattern(raw[count], 16 << count, count + 1));
+	check_list(movable, 100);
+	ASSERT_EQ(gc.collector->moves, heap_stats().bytes_moved > 0);
 }
 
 static struct io_uring ring;

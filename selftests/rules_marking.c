@@ -47,7 +47,7 @@ FLIPPING_COLLECTORS(snapshot);
 COLLECTOR(snapshot, marksweep);
 COLLECTOR(snapshot, g1);
 
-TEST_F(snapshot, rule_4_a_page_is_copied_before_it_is_written)
+TEST_F(snapshot, a_page_is_copied_before_it_is_written)
 {
 	struct node **array = NULL, *stolen = NULL;
 
@@ -64,7 +64,7 @@ TEST_F(snapshot, rule_4_a_page_is_copied_before_it_is_written)
 	check_list(stolen, 20);
 }
 
-TEST_F(snapshot, rule_4_a_writer_goes_on_when_copies_run_out)
+TEST_F(snapshot, a_writer_goes_on_when_copies_run_out)
 {
 	enum {
 		ARRAYS = 20,
@@ -91,7 +91,7 @@ TEST_F(snapshot, rule_4_a_writer_goes_on_when_copies_run_out)
 HEAP_FIXTURE(sticky);
 STICKY_COLLECTORS(sticky);
 
-TEST_F(sticky, rule_5_what_is_allocated_during_a_cycle_lives_and_stays_put)
+TEST_F(sticky, what_is_allocated_during_a_cycle_lives_and_stays_put)
 {
 	struct node *old = NULL, *fresh[GCHEAP_NR_PHASES] = { 0 };
 	uint64_t offsets[GCHEAP_NR_PHASES], old_offset;
@@ -137,17 +137,17 @@ static void mark_after_writing_to(size_t pages)
 	check_list(stolen, pages);
 }
 
-TEST_F(sticky, rule_6_the_pause_copies_the_few_pages_still_writable)
+TEST_F(sticky, the_pause_copies_the_few_pages_still_writable)
 {
 	mark_after_writing_to(20);
 }
 
-TEST_F(sticky, rule_6_the_pause_is_retried_while_many_pages_are_writable)
+TEST_F(sticky, the_pause_is_retried_while_many_pages_are_writable)
 {
 	mark_after_writing_to(300);
 }
 
-TEST_F(sticky, rule_10_a_dead_target_is_withheld_until_it_is_cleared)
+TEST_F(sticky, a_dead_target_is_withheld_until_it_is_cleared)
 {
 	struct node *live = NULL, *node;
 	gch_ref *to_dead = NULL, *to_live = NULL, *to_new = NULL;
@@ -173,7 +173,7 @@ TEST_F(sticky, rule_10_a_dead_target_is_withheld_until_it_is_cleared)
 	ASSERT_EQ(live->next, gch_ref_get(gc.heap, to_new));
 }
 
-TEST_F(sticky, rule_13_young_cycles_follow_dirty_pages_and_leave_the_rest_to_full_ones)
+TEST_F(sticky, young_cycles_follow_dirty_pages_and_leave_the_rest_to_full_ones)
 {
 	struct node **old = NULL, *node;
 	gch_ref *weak = NULL;
@@ -211,7 +211,7 @@ TEST_F(sticky, rule_13_young_cycles_follow_dirty_pages_and_leave_the_rest_to_ful
 	ASSERT_EQ(99 + 10 + 1, census_of(gc.node));
 }
 
-TEST_F(sticky, rule_13_a_young_cycle_waits_for_a_full_one)
+TEST_F(sticky, a_young_cycle_waits_for_a_full_one)
 {
 	struct gcheap_word young = { .flags = GCHEAP_START_YOUNG };
 	struct gcheap_wait wait = { .condition = GCHEAP_UNTIL_CYCLE, .timeout_ns = 20000000 };
@@ -235,7 +235,7 @@ HEAP_FIXTURE(holes);
 SWEEPING_COLLECTORS(holes);
 
 /* The grant makes the old nodes' pages writable, so the writes below take no fault. */
-TEST_F(holes, rule_5_a_grant_counts_as_a_write_to_its_pages)
+TEST_F(holes, a_grant_counts_as_a_write_to_its_pages)
 {
 	struct node *list = NULL, *second = NULL, *node;
 
@@ -262,7 +262,7 @@ TEST_F(holes, rule_5_a_grant_counts_as_a_write_to_its_pages)
 	check_list(list->other, 100);
 }
 
-TEST_F(holes, rule_11_a_dirty_page_is_scanned_only_through_its_marked_objects)
+TEST_F(holes, a_dirty_page_is_scanned_only_through_its_marked_objects)
 {
 	struct node *list = NULL, *dead = NULL;
 	uint64_t dangling = 0;
@@ -295,7 +295,7 @@ TEST_F(holes, rule_11_a_dirty_page_is_scanned_only_through_its_marked_objects)
 HEAP_FIXTURE(concurrent);
 CONCURRENT_COLLECTORS(concurrent);
 
-TEST_F(concurrent, rule_8_marking_goes_on_while_something_is_kept_alive)
+TEST_F(concurrent, marking_goes_on_while_something_is_kept_alive)
 {
 	struct node *list = NULL;
 	gch_ref *weak = NULL;
@@ -373,7 +373,7 @@ static void block_until_a_phase(struct node **handed, unsigned int levels, unsig
 	gch_detach(thread);
 }
 
-TEST_F(every, rule_7_a_blocked_thread_gets_its_roots_back_in_any_phase)
+TEST_F(every, a_blocked_thread_gets_its_roots_back_in_any_phase)
 {
 	struct node *handed[GCHEAP_NR_PHASES] = { 0 };
 	unsigned int step = 0;
@@ -388,7 +388,7 @@ TEST_F(every, rule_7_a_blocked_thread_gets_its_roots_back_in_any_phase)
 		check_list(handed[i], 100);
 }
 
-TEST_F(every, rule_10_weak_clears_before_finalization_and_phantom_after)
+TEST_F(every, weak_clears_before_finalization_and_phantom_after)
 {
 	gch_ref *weak = NULL, *weak_inside = NULL, *phantom = NULL;
 	struct node *list = NULL;

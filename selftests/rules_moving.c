@@ -20,7 +20,7 @@ static void check_good_list(const struct node *list, size_t count)
 HEAP_FIXTURE(flipping);
 FLIPPING_COLLECTORS(flipping);
 
-TEST_F(flipping, rule_1_a_page_is_filled_and_healed_before_it_is_mapped)
+TEST_F(flipping, a_page_is_filled_and_healed_before_it_is_mapped)
 {
 	struct node *list = NULL;
 
@@ -41,7 +41,7 @@ TEST_F(flipping, rule_1_a_page_is_filled_and_healed_before_it_is_mapped)
 	ASSERT_EQ(on_hosted_engine(), bytes_offset == offset_of(list->other));
 }
 
-TEST_F(flipping, rule_3_a_view_is_torn_down_before_it_is_used_again)
+TEST_F(flipping, a_view_is_torn_down_before_it_is_used_again)
 {
 	struct node **table = NULL;
 	uint64_t word;
@@ -64,7 +64,7 @@ TEST_F(flipping, rule_3_a_view_is_torn_down_before_it_is_used_again)
 	ASSERT_GE(heap_stats().flips, 4);
 }
 
-TEST_F(flipping, rule_9_a_source_outlasts_the_filling_of_its_destination)
+TEST_F(flipping, a_source_outlasts_the_filling_of_its_destination)
 {
 	struct node *early = NULL, *late = NULL;
 
@@ -87,7 +87,7 @@ TEST_F(flipping, rule_9_a_source_outlasts_the_filling_of_its_destination)
 }
 
 /* A large array stays where it is, and its colour comes round again while nothing touches it. */
-TEST_F(flipping, rule_10_no_page_stays_unhealed_for_a_whole_cycle)
+TEST_F(flipping, no_page_stays_unhealed_for_a_whole_cycle)
 {
 	struct node **table = NULL;
 
@@ -105,7 +105,7 @@ TEST_F(flipping, rule_10_no_page_stays_unhealed_for_a_whole_cycle)
 }
 
 /* The pin keeps the dead node in place, on a page that has to be healed for its neighbour. */
-TEST_F(flipping, rule_11_healing_copes_with_the_dangling_slots_of_dead_objects)
+TEST_F(flipping, healing_copes_with_the_dangling_slots_of_dead_objects)
 {
 	struct node *live = NULL, *dead = NULL, *list = NULL;
 
@@ -130,7 +130,7 @@ TEST_F(flipping, rule_11_healing_copes_with_the_dangling_slots_of_dead_objects)
 	}
 }
 
-TEST_F(flipping, rule_12_a_pin_overrides_the_plan_or_fills_the_copy)
+TEST_F(flipping, a_pin_overrides_the_plan_or_fills_the_copy)
 {
 	struct node *before = NULL, *list = NULL, *raw;
 
@@ -164,23 +164,26 @@ MOVING_COLLECTORS(moving);
 static struct node **counters;
 static atomic_bool stop;
 
+static atomic_int started;
+
 static void *count_up(void *unused)
 {
 	gch_thread *thread = attach();
 	uintptr_t passes = 0;
 
-	for (; !stop; passes++) {
+	while (!stop) {
 		for (size_t i = 0; i < NODES; i += 16) {
 			__atomic_fetch_add(&counters[i]->value, 1, __ATOMIC_RELAXED);
 			gch_poll(thread);
 		}
+		started += !passes++;
 		sched_yield();
 	}
 	gch_detach(thread);
 	return (void *)passes;
 }
 
-TEST_F(moving, rule_2_threads_and_workers_racing_for_a_page_lose_no_write)
+TEST_F(moving, threads_and_workers_racing_for_a_page_lose_no_write)
 {
 	pthread_t threads[3];
 	uintptr_t passes = 0;
@@ -190,6 +193,7 @@ TEST_F(moving, rule_2_threads_and_workers_racing_for_a_page_lose_no_write)
 	counters = new_table(gc.thread, NODES);
 	for (int i = 0; i < 3; i++)
 		threads[i] = start_thread(count_up, NULL);
+	await(gc.thread, &started, 3);
 	for (size_t i = 0; i < scaled(100, 8); i++) {
 		move_all();
 		nap(gc.thread);
@@ -197,13 +201,13 @@ TEST_F(moving, rule_2_threads_and_workers_racing_for_a_page_lose_no_write)
 	stop = true;
 	for (int i = 0; i < 3; i++)
 		passes += (uintptr_t)join_thread(threads[i]);
-	ASSERT_GT(passes, 0);
+	ASSERT_GE(passes, 3);
 	ASSERT_GE(heap_stats().bytes_moved, 4 * NODES * sizeof(struct node));
 	for (size_t i = 0; i < NODES; i += 16)
 		CHECK_EQ(passes, counters[i]->value);
 }
 
-TEST_F(moving, rule_14_soft_references_and_holes_are_given_up_before_enomem)
+TEST_F(moving, soft_references_and_holes_are_given_up_before_enomem)
 {
 	void **small = NULL, **other = NULL, *cache;
 	gch_ref *soft = NULL;

@@ -50,7 +50,7 @@ TEST_F_TIMEOUT(shadow, by_default, long_limit())
 
 TEST_F_TIMEOUT(shadow, verified_with_a_tiny_mark_stack, long_limit())
 {
-	run("mark_stack=16");
+	ASSERT_GT(run("mark_stack=1").mark_overflows, 0);
 }
 
 HEAP_FIXTURE(sticky);
@@ -66,11 +66,34 @@ TEST_F_TIMEOUT(sticky, young_off, long_limit())
 	ASSERT_EQ(0, run("young=off").young_cycles);
 }
 
-/* Without the verifier, so that it is the mutator that notices. */
+/* These two run without the verifier, so that it is the mutator that notices. */
+static void run_intact(void *unused)
+{
+	open_heap(SMALL_HEAP ",verify=0");
+	run_shadow(test_seed(), 4, 12);
+}
+
 static void run_sabotaged(void *mechanism)
 {
 	open_heap(SMALL_HEAP ",verify=0,sabotage=%s", (char *)mechanism);
-	run_shadow(test_seed(), 4, 2000);
+	run_shadow(test_seed(), 4, UINT32_MAX);
+}
+
+static bool ended_by(const struct outcome *outcome, int signal, const char *message)
+{
+	return WIFSIGNALED(outcome->status) && WTERMSIG(outcome->status) == signal &&
+	       strstr(outcome->text, message);
+}
+
+/* The same run has to pass with the mechanism, and without it to fail on the heap's contents. */
+static void check_that_it_is_missed(char *mechanism)
+{
+	CHECK_EQ(0, wait_for_child(start_child(run_intact, NULL)));
+	struct outcome outcome = run_child(run_sabotaged, mechanism);
+
+	if (!ended_by(&outcome, SIGABRT, DAMAGE_MESSAGE) &&
+	    !ended_by(&outcome, SIGSEGV, "stale pointer"))
+		FAIL("status %#x is not for damage to the heap: %s", outcome.status, outcome.text);
 }
 
 HEAP_FIXTURE(healing);
@@ -78,11 +101,7 @@ FLIPPING_COLLECTORS(healing);
 
 TEST_F(healing, is_missed)
 {
-	struct outcome outcome = run_child(run_sabotaged, "heal");
-
-	ASSERT_NE(0, outcome.status);
-	ASSERT_TRUE(strstr(outcome.text, "stale") || strstr(outcome.text, "selftests/shadow/"))
-	TH_LOG("%s", outcome.text);
+	check_that_it_is_missed("heal");
 }
 
 HEAP_FIXTURE(snapshots);
@@ -91,11 +110,7 @@ COLLECTOR(snapshots, marksweep);
 
 TEST_F(snapshots, are_missed)
 {
-	struct outcome outcome = run_child(run_sabotaged, "snapshot");
-
-	ASSERT_NE(0, outcome.status);
-	ASSERT_TRUE(strstr(outcome.text, "stale") || strstr(outcome.text, "selftests/shadow/"))
-	TH_LOG("%s", outcome.text);
+	check_that_it_is_missed("snapshot");
 }
 
 TEST_HARNESS_MAIN

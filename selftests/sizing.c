@@ -57,24 +57,27 @@ TEST_F(every, scattered_writes_add_no_mappings)
 	ASSERT_LE(count_lines("/proc/self/maps"), mappings + (on_hosted_engine() ? 100 : 0));
 }
 
+#define FORK_EVERY 1000
+
+/* A fork gives the marker two objects to push, on a stack that holds one. */
 TEST_F(every, a_long_list_is_marked_with_a_tiny_stack)
 {
 	size_t count = big(10000000, 20000);
-	struct node *list = NULL, **table = NULL;
+	struct node *list = NULL, *node = NULL;
 
-	open_heap("min=1g,max=1g,verify=0,mark_stack=16");
-	GCH_ROOTS(gc.thread, &list, &table);
-	table = gch_alloc_refs(gc.thread, 1000);
-	for (int i = 0; i < 1000; i++) {
-		list = new_list(gc.thread, 2);
-		table[i] = list;
-	}
+	open_heap("min=1g,max=1g,verify=0,mark_stack=1");
+	GCH_ROOTS(gc.thread, &list, &node);
 	list = new_list(gc.thread, count);
+	for (node = list; node; node = node->next) {
+		struct node *branch = node->id % FORK_EVERY ? NULL : new_list(gc.thread, 2);
+
+		node->other = branch;
+	}
 	collect();
 	struct gcheap_stats stats = heap_stats();
 
 	ASSERT_GT(stats.mark_overflows, 0);
-	ASSERT_EQ(count + 2000, census_of(gc.node));
+	ASSERT_EQ(count + count / FORK_EVERY * 2, census_of(gc.node));
 	ASSERT_LT(stats.metadata, 8 * MIB + stats.committed / 16);
 	check_list(list, count);
 }
@@ -147,9 +150,14 @@ static size_t array_size;
 
 enum {
 	PROBING = 1,
-	ALLOCATED,
 	DONE
 };
+
+/* The array's memory is committed first, and counts as used only once it is ready. */
+static bool is_allocating(const struct gcheap_stats *stats)
+{
+	return stats->committed > stats->used + array_size / 4;
+}
 
 /* Each large object takes a system call, and the heap's locks. */
 static void *probe(void *unused)
@@ -160,35 +168,45 @@ static void *probe(void *unused)
 		struct gcheap_stats before = heap_stats();
 
 		CHECK(gch_alloc_bytes(thread, 2 * GCHEAP_BLOCK_SIZE));
-		probes_while_allocating += before.committed > array_size / 4 && stage < ALLOCATED;
+		struct gcheap_stats after = heap_stats();
+
+		probes_while_allocating += !after.cycles && is_allocating(&before) &&
+					   is_allocating(&after);
 		probes_while_marking += before.phase == GCHEAP_PHASE_MARK &&
-					heap_stats().phase == GCHEAP_PHASE_MARK;
+					after.phase == GCHEAP_PHASE_MARK;
 	}
 	gch_detach(thread);
 	return NULL;
 }
 
-HEAP_FIXTURE(concurrent);
-CONCURRENT_COLLECTORS(concurrent);
-
-TEST_F(concurrent, a_huge_array_holds_no_other_thread_up)
+static void make_and_mark_a_huge_array(void)
 {
 	void **array = NULL;
 
-	array_size = scaled(512 * MIB, 32 * MIB) / (gc.collector == &zgc_collector ? 1 : 2);
-	open_heap("min=2g,max=2g,verify=0");
 	GCH_ROOTS(gc.thread, &array);
+	stage = 0;
 	pthread_t prober = start_thread(probe, NULL);
 
 	await(gc.thread, &stage, PROBING);
 	array = gch_alloc_refs(gc.thread, array_size / sizeof(void *));
-	stage = ALLOCATED;
-	ASSERT_NE(NULL, array);
-	ASSERT_EQ(0, gch_collect_with(gc.thread, GCHEAP_START_CONCURRENT));
+	CHECK(array);
+	CHECK(gch_collect_with(gc.thread, GCHEAP_START_CONCURRENT) == 0);
 	stage = DONE;
 	join_thread(prober);
-	ASSERT_GT(probes_while_allocating, 0);
-	ASSERT_GT(probes_while_marking, 0);
+}
+
+HEAP_FIXTURE(concurrent);
+CONCURRENT_COLLECTORS(concurrent);
+
+/* The scheduler decides when the prober runs. If the array held it up, this would never end. */
+TEST_F(concurrent, a_huge_array_holds_no_other_thread_up)
+{
+	array_size = scaled(512 * MIB, 32 * MIB) / (gc.collector == &zgc_collector ? 1 : 2);
+	while (!probes_while_allocating || !probes_while_marking) {
+		open_heap("min=2g,max=2g,verify=0");
+		make_and_mark_a_huge_array();
+		close_heap();
+	}
 }
 
 TEST_HARNESS_MAIN

@@ -104,7 +104,8 @@ TEST_F(flipping, the_verifier_notices_what_marking_missed)
 	struct outcome outcome = run_child(hide_a_pointer_from_the_marker, NULL);
 
 	ASSERT_EQ(SIGABRT, WTERMSIG(outcome.status));
-	ASSERT_CONTAINS(outcome.text, "gcheap: verif");
+	ASSERT_CONTAINS(outcome.text, "gcheap: verification failed");
+	ASSERT_CONTAINS(outcome.text, "an object that marking missed");
 }
 
 TEST_HARNESS_MAIN

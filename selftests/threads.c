@@ -2,6 +2,7 @@
 /*
  * Threads that sleep, spin, wait for locks, are stopped or go away, and coroutines.
  */
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
@@ -104,11 +105,16 @@ TEST_F(every, a_thread_may_mask_its_signals_and_exit_without_detaching)
 	ASSERT_EQ(0, census_of(gc.node));
 }
 
-static void mutate_for_a_while(void *unused)
+#define LEAST_STOPS 2
+
+/* The collector stays busy until the parent, which counts in shared memory, has had its turns. */
+static void mutate_for_a_while(void *stops)
 {
 	open_heap("max=64m,verify=0");
 	CHECK_EQ(1, write(fds[1], "", 1));
 	run_shadow(test_seed(), 2, scaled(60, 12));
+	while (*(atomic_int *)stops < LEAST_STOPS)
+		move_all();
 }
 
 /* Returns false once the child has ended instead. */
@@ -142,18 +148,20 @@ static bool trace_and_detach(pid_t child, int *status)
 
 TEST_F(every, a_process_may_be_stopped_and_a_thread_traced)
 {
-	int status, stops = 0;
+	atomic_int *stops = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1,
+				 0);
 	char started;
+	int status;
 
 	ASSERT_EQ(0, pipe(fds));
-	pid_t child = start_child(mutate_for_a_while, NULL);
+	pid_t child = start_child(mutate_for_a_while, stops);
 
 	close(fds[1]);
 	ASSERT_EQ(1, read(fds[0], &started, 1));
-	while (stops % 2 ? trace_and_detach(child, &status) : stop_and_continue(child, &status))
-		usleep(500 * ++stops);
+	while (*stops % 2 ? trace_and_detach(child, &status) : stop_and_continue(child, &status))
+		usleep(500 * ++*stops);
 	ASSERT_EQ(0, status);
-	ASSERT_GE(stops, 2);
+	ASSERT_GE(*stops, LEAST_STOPS);
 }
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;

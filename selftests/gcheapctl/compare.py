@@ -16,7 +16,8 @@ def test_every_collector_runs_and_is_recorded(directory: Path) -> None:
     runs = query("compare", "--save", kept, "--", *WORK)
     equal([found["collector"] for found in runs], COLLECTORS)
     for found in runs:
-        equal((found["status"], found["heaps"], found["cycles"]), (0, 1, 3))
+        equal((found["status"], found["heaps"]), (0, 1))
+        equal(found["cycles"] - found["young_cycles"], 3)
         assert found["pauses"] >= 3 and found["peak_used"] >= 2 * MIB, found
         assert (
             0 < found["pause_max_ns"] < found["pause_total_ns"] < found["elapsed_ns"]
@@ -32,9 +33,9 @@ def test_every_collector_runs_and_is_recorded(directory: Path) -> None:
 
 def test_the_table(directory: Path) -> None:
     environment = os.environ | {"TMPDIR": str(directory)}
-    table, errors = run("compare", "-c", " MarkSweep, g1,g1 ", *WORK, env=environment)
+    table, errors = run("compare", "-c", " MarkSweep, zgc,zgc ", *WORK, env=environment)
     rows = [line.split() for line in table.splitlines()]
-    equal(rows[0], ["marksweep", "g1"])
+    equal(rows[0], ["marksweep", "zgc"])
     assert ["cycles", "3", "3"] in rows and ["ok"] not in rows and "ok\n" in errors
     equal(list(directory.iterdir()), [])
 

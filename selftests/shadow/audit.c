@@ -107,7 +107,7 @@ void mark_shadows(void)
 	world.crowded = mark_from_roots(POSSIBLE) > CROWD;
 	for (size_t i = 0; i < NR_FINALIZERS && world.exact; i++)
 		if (world.finalizable[i] && !is_marked(world.finalizable[i], POSSIBLE))
-			FAIL("object %#lx is dead, but was not queued", world.finalizable[i]->id);
+			DAMAGE("object %#lx is dead, but was not queued", world.finalizable[i]->id);
 }
 
 static void visit(struct stack *stack, struct value value)
@@ -125,8 +125,8 @@ static void note_cleared(struct shadow *shadow)
 	if (!target)
 		return;
 	if (is_marked(target, STRONG) && (!target->revived || shadow->kind == PHANTOM))
-		FAIL("reference %#lx (kind %d) was cleared, but object %#lx is alive", shadow->id,
-		     shadow->kind, target->id);
+		DAMAGE("reference %#lx (kind %d) was cleared, but object %#lx is alive", shadow->id,
+		       shadow->kind, target->id);
 	memset(shadow->edges, 0, 2 * sizeof(*shadow->edges));
 	world.totals.cleared++;
 }
@@ -140,11 +140,11 @@ static void compare_reference(struct stack *stack, gch_ref *ref, struct shadow *
 		return;
 	}
 	if (!target)
-		FAIL("reference %#lx (kind %d) was cleared, and now is not", shadow->id,
-		     shadow->kind);
+		DAMAGE("reference %#lx (kind %d) was cleared, and now is not", shadow->id,
+		       shadow->kind);
 	if (world.exact && !is_marked(target, POSSIBLE))
-		FAIL("reference %#lx (kind %d) was not cleared, but object %#lx is dead",
-		     shadow->id, shadow->kind, target->id);
+		DAMAGE("reference %#lx (kind %d) was not cleared, but object %#lx is dead",
+		       shadow->id, shadow->kind, target->id);
 	if (shadow->kind == PHANTOM || !is_marked(target, STRONG) || target->revived)
 		return;
 	visit(stack, (struct value){ gch_ref_get(gc.heap, ref), shadow->edges[0] });

@@ -20,7 +20,10 @@ void request_finalization(struct mutator *self, struct value value)
 	pthread_mutex_lock(&table_lock);
 	if (!*entry) {
 		*entry = value.edge.target;
-		CHECK(gch_finalize(gc.heap, start_of(value)) == 0);
+		if (gch_finalize(gc.heap, start_of(value))) {
+			CHECK_EQ(EINVAL, errno);
+			DAMAGE("%p, which is to be finalized, is no object", value.pointer);
+		}
 	}
 	pthread_mutex_unlock(&table_lock);
 }
@@ -47,7 +50,7 @@ struct value take_finalized(struct mutator *self)
 	entry = entry_for(words[0]);
 	pthread_mutex_lock(&table_lock);
 	if (!*entry || (*entry)->id != words[0])
-		FAIL("object %#lx at %p was queued without a request", words[0], words);
+		DAMAGE("object %#lx at %p was queued without a request", words[0], words);
 	value.edge.target = *entry;
 	*entry = NULL;
 	pthread_mutex_unlock(&table_lock);
@@ -62,6 +65,6 @@ void check_not_finalized(struct value value)
 	struct shadow *shadow = value.edge.target;
 
 	if (shadow && shadow->finalized && !shadow->revived)
-		FAIL("object %#lx at %p was finalized, yet is reachable", shadow->id,
-		     value.pointer);
+		DAMAGE("object %#lx at %p was finalized, yet is reachable", shadow->id,
+		       value.pointer);
 }

@@ -140,7 +140,8 @@ static void step_compare(struct mutator *self)
 {
 	struct value one = *any_register(self), other = *any_register(self);
 
-	CHECK_EQ(one.edge.target == other.edge.target, start_of(one) == start_of(other));
+	if ((one.edge.target == other.edge.target) != (start_of(one) == start_of(other)))
+		DAMAGE("%p and %p do not compare as their objects do", one.pointer, other.pointer);
 }
 
 static void step_follow_reference(struct mutator *self)
@@ -193,6 +194,8 @@ static void step_pin(struct mutator *self)
 	if (!pick_object(self, &value) || value.edge.target->kind == REFS)
 		return;
 	*pin = (struct pin){ gch_pin(gc.heap, value.pointer), value.edge.target };
+	if (!pin->raw && errno == EINVAL)
+		DAMAGE("what is to be pinned is no object");
 	CHECK(pin->raw);
 	check_words(pin->raw, pin->shadow);
 }

@@ -124,6 +124,15 @@ static uint64_t *allocate(gch_thread *thread, const struct shadow *shadow)
 	}
 }
 
+static void expect(const struct shadow *shadow, const void *object, const char *what,
+		   uint64_t expected, uint64_t seen)
+{
+	if (expected != seen)
+		DAMAGE("object %#lx (kind %d, %u words) at %p, offset %#lx: %s is %#lx, not %#lx",
+		       shadow->id, shadow->kind, shadow->words, object, offset_of(object), what,
+		       seen, expected);
+}
+
 struct value make_object(struct mutator *self)
 {
 	struct shadow *shadow = plan_object(self);
@@ -131,7 +140,7 @@ struct value make_object(struct mutator *self)
 
 	CHECK(words);
 	for (size_t i = 0; i < shadow->words; i += i < 32 ? 1 : 509)
-		CHECK_EQ(0, words[i]);
+		expect(shadow, words, "a new word", 0, words[i]);
 	words[0] = shadow->id;
 	if (shadow->kind == BYTES)
 		words[shadow->words / 2] = ~shadow->id;
@@ -160,15 +169,6 @@ void **slot_of(struct value holder, unsigned int index)
 	return (void **)start_of(holder) + 1 + index * holder.edge.target->stride;
 }
 
-static void expect(const struct shadow *shadow, const void *object, const char *what,
-		   uint64_t expected, uint64_t seen)
-{
-	if (expected != seen)
-		FAIL("object %#lx (kind %d, %u words) at %p, offset %#lx: %s is %#lx, not %#lx",
-		     shadow->id, shadow->kind, shadow->words, object, offset_of(object), what, seen,
-		     expected);
-}
-
 /* @words may be in the raw view. */
 void check_words(const uint64_t *words, struct shadow *shadow)
 {
@@ -193,10 +193,12 @@ struct value check_value(struct value value)
 	struct shadow *shadow = value.edge.target;
 
 	if (!shadow) {
-		CHECK_EQ(NULL, value.pointer);
+		if (value.pointer)
+			DAMAGE("an empty slot holds %p", value.pointer);
 		return value;
 	}
-	expect(shadow, value.pointer, "being there", true, value.pointer != NULL);
+	expect(shadow, value.pointer, "being in the heap", true,
+	       gch_colour(gc.heap, value.pointer) >= 0);
 	if (!is_reference(shadow))
 		check_words(start_of(value), shadow);
 	expect(shadow, value.pointer, "its type", world.types[shadow->kind],

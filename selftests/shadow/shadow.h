@@ -18,6 +18,10 @@
 #define NR_FINALIZERS 128
 #define MAX_MUTATORS  64
 
+/* A failure that is the heap's fault, which a test can tell from any other by its message. */
+#define DAMAGE_MESSAGE "the heap differs from its shadow: "
+#define DAMAGE(...)    FAIL(DAMAGE_MESSAGE __VA_ARGS__)
+
 enum kind {
 	SMALL,
 	WIDE,
