@@ -30,6 +30,19 @@ builds_and_runs()
 	timeout 60 ./example
 }
 
+# The design page names each rule that the collector's comments do, and only tests that exist.
+design_matches_the_code()
+{
+	local page=$top/Documentation/design.rst name
+
+	grep -rhoiP 'rule "\K[a-z ]+' "$top/kmod" | sort -u >in-code
+	sed -n '/^The rules$/,$s/^\*\*\([a-z ]*\)\*\*.*/\1/p' "$page" | sort | diff in-code -
+	grep -oP '``\w+: \K\w+' "$page" | while read -r name; do
+		grep -qE "^TEST\w*\((\w+, )?${name}[,)]" "$top"/selftests/*.c
+	done
+}
+
+check "the design page matches the code" design_matches_the_code
 check "the library installs" make_here install PREFIX="$scratch/prefix"
 extract
 mapfile -t programs < <(grep -l '\bmain(' ./*.c)
