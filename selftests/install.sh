@@ -23,7 +23,7 @@ installs_under_destdir_and_prefix()
 		share/man/man1/gcheapctl.1 share/man/man7/gcheap.7; do
 		[[ -s $root/$file ]]
 	done
-	[[ $(pkg-config --variable=libdir "$root/lib/pkgconfig/gcheap.pc") == "$prefix/lib" ]]
+	[[ $(PKG_CONFIG_PATH=$root/lib/pkgconfig pkg-config --variable=libdir gcheap) == "$prefix/lib" ]]
 	[[ ! $(find "$root" -type f ! -name libother.so ! -perm -o=r) ]]
 	[[ $(readelf -d "$root"/bin/* "$root"/lib/{,gcheap/}lib*.so.*) != *"$build"* ]]
 }

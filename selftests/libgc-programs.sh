@@ -4,11 +4,11 @@
 # collector's own pace, and once with many collections forced and verified.
 # Needs: plain
 # shellcheck disable=SC2317 # check calls the functions by name.
-set -uo pipefail
-program=$(dirname "$(realpath "$0")")/libgc/program
-library=$1/lib/gcheap
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
+# shellcheck source=selftests/lib/tap.sh
+. "$(dirname "$0")/lib/tap.sh"
+
+program=$top/selftests/libgc/program
+library=$build/lib/gcheap
 
 case ${GCHEAP_KERNEL-} in
 '') scale=60 ;;
@@ -19,7 +19,6 @@ esac
 declare -A stress=([w3m]=$((scale * 200)) [mmv]=$((scale * 5)) [poke]=$((scale * 600))
 	[guile]=$((scale * 40)) [guile-compile]=$((scale * 10)))
 declare -A least_unforced=([w3m]=3 [mmv]=0 [poke]=3 [guile]=3 [guile-compile]=3)
-number=0 status=0
 
 # run NAME OUTPUT [VARIABLE=VALUE...]
 run()
@@ -31,39 +30,27 @@ run()
 # compare NAME OPTIONS LEAST_COLLECTIONS
 compare()
 {
-	local collections
-
 	: >gc.log
 	run "$1" seen LD_LIBRARY_PATH="$library" GC_PRINT_STATS=1 GC_LOG_FILE=gc.log \
-		GCHEAP_OPTIONS="${GCHEAP_OPTIONS-},$2" || return
-	diff expected seen | head || return
-	! grep -v -m3 '^GC #[0-9]*: paused' gc.log || return
-	collections=$(wc -l <gc.log)
-	echo "$(wc -l <seen) lines of output, $collections collections"
-	((collections >= $3))
+		GCHEAP_OPTIONS="${GCHEAP_OPTIONS-},$2"
+	diff expected seen | head
+	[[ ! $(grep -v -m3 '^GC #[0-9]*: paused' gc.log) ]]
+	(($(wc -l <gc.log) >= $3))
 }
 
 # prepare NAME
 prepare()
 {
-	"$program" prepare "$1" "$scale" && run "$1" expected -u LD_LIBRARY_PATH && [[ -s expected ]]
-}
-
-# check TITLE COMMAND...
-check()
-{
-	local verdict=ok
-
-	"${@:2}" 2>&1 | sed 's/^/# /' || verdict='not ok' status=1
-	echo "$verdict $((++number)) $1"
+	"$program" prepare "$1" "$scale"
+	run "$1" expected -u LD_LIBRARY_PATH
+	[[ -s expected ]]
 }
 
 for name in $("$program" list); do
-	mkdir "$work/$name" && cd "$work/$name" || exit
+	mkdir "$scratch/$name" && cd "$scratch/$name" || exit
 	check "$name runs on libgc" prepare "$name"
 	check "$name prints the same" compare "$name" '' "${least_unforced[$name]}"
 	check "$name prints the same under stress" compare "$name" \
 		"verify=1,stress=${stress[$name]}" 10
 done
-echo "1..$number"
-exit $status
+finish
