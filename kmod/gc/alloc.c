@@ -27,6 +27,7 @@ static void note_grant(struct gc_heap *heap, struct gc_block *block)
 	WRITE_ONCE(block->fresh, true);
 	gc_set_live(heap, block, block->count);
 	atomic64_add(bytes, &heap->counters.allocated);
+	block->class->granted += bytes;
 	if (heap->collector->has_eden) {
 		list_add_tail(&block->link, &heap->eden.young);
 		WRITE_ONCE(heap->eden.allocated, heap->eden.allocated + block->length);
@@ -248,7 +249,7 @@ static int has_evacuated(struct gc_heap *heap, const struct gc_waiter *waiter)
 }
 
 /* Starts a cycle if one is due, and makes the thread do its share of one that is falling behind. */
-static int pace(struct gc_heap *heap, u32 thread, bool *waited)
+static int pace(struct gc_heap *heap, u32 thread, bool has_holes, bool *waited)
 {
 	struct gc_waiter waiter = { .is_over = has_caught_up, .help = GC_HELP_BRIEFLY };
 	int error;
@@ -260,12 +261,12 @@ static int pace(struct gc_heap *heap, u32 thread, bool *waited)
 	if (heap->collector->has_eden) {
 		waiter = (struct gc_waiter){ has_evacuated, atomic64_read(&heap->counters.evacuations),
 					     .help = GC_HELP_FULLY };
-		if (!heap->collector->is_due(heap))
+		if (!heap->collector->is_due(heap, has_holes))
 			return 0;
 		waiter.detail = gc_request(heap, GC_WANT_DUE);
 		return gc_wait_parked(heap, thread, &waiter);
 	}
-	if (!gc_is_collecting(heap) && heap->collector->is_due(heap)) {
+	if (!gc_is_collecting(heap) && heap->collector->is_due(heap, has_holes)) {
 		gc_request(heap, GC_WANT_DUE);
 		gc_wake_workers(heap);
 	}
@@ -334,7 +335,7 @@ static int grant(struct gc_heap *heap, struct gc_class *class, struct gcheap_ref
 	int error = gc_safepoint(heap, refill->thread);
 
 	if (!error && refill->attempt == FIRST_TRY)
-		error = pace(heap, refill->thread, waited);
+		error = pace(heap, refill->thread, !list_empty(&class->holes), waited);
 	while (!error) {
 		error = class->size ? grant_small(heap, class, refill) :
 				      grant_large(heap, class, refill);

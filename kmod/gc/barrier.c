@@ -7,10 +7,12 @@
  * The faulting thread does all of it, and waits for nothing but the region's lock. Workers and the
  * allocator go through the same door, gc_open(), for many pages at a time.
  */
+#include "control.h"
 #include "tracing.h"
 
 /* With this many of a block's pages faulted in, the next fault takes all the rest. */
 #define FAULT_AROUND_AFTER 2
+#define DENSE_WRITES 16 /* likewise, for write faults in a region between cycles */
 
 static void heal_page(void *context, struct gc_block *block, u32 page, const unsigned long *slots)
 {
@@ -174,6 +176,15 @@ bool gc_is_usable(const struct gc_access *access, const struct gc_block *block)
 	return true;
 }
 
+static void count_write(struct gc_access *access)
+{
+	u32 cycle = READ_ONCE(access->heap->schedule.started);
+	struct gc_region *region = access->region;
+
+	WRITE_ONCE(region->writes, region->written == cycle ? region->writes + 1 : 1);
+	WRITE_ONCE(region->written, cycle);
+}
+
 /* A fault costs as much as opening several pages, so it takes the block's rest if they will follow. */
 static u8 pages_around(const struct gc_access *access, const struct gc_block *block, u8 page,
 		       bool write)
@@ -182,6 +193,8 @@ static u8 pages_around(const struct gc_access *access, const struct gc_block *bl
 	u8 done = write ? block->writable : block->mapped;
 
 	if (hweight8(done) >= FAULT_AROUND_AFTER)
+		return GC_ALL_PAGES;
+	if (write && access->region->writes > DENSE_WRITES && !gc_is_collecting(access->heap))
 		return GC_ALL_PAGES;
 	if (page == 1 && (write ? before->writable : before->mapped) == GC_ALL_PAGES)
 		return GC_ALL_PAGES;
@@ -211,7 +224,7 @@ static int serve(struct gc_access *access, struct gc_block *block, u8 view, u8 p
 	gc_tally(access->region, GC_HEAL_FAULTS, heals);
 	gc_tally(access->region, GC_WRITE_FAULTS, write && READ_ONCE(access->heap->watching));
 	if (write)
-		WRITE_ONCE(access->region->written, READ_ONCE(access->heap->schedule.started));
+		count_write(access);
 	gc_open(access, block, pages_around(access, block, page, write), write);
 	return heals;
 }
@@ -237,11 +250,15 @@ int gc_fault(struct gc_heap *heap, struct gc_mapper *mapper, u64 distance, bool 
 	struct gc_access access = { .heap = heap, .mapper = mapper };
 	u64 start = ktime_get_ns(), ns;
 	struct gc_block *block = enter_at(&access, distance);
+	bool was_clean;
 	int healed;
 
 	if (!block)
 		return -EFAULT;
+	was_clean = !block->dirty;
 	healed = serve(&access, block, distance >> heap->config.span_shift, page_bit(distance), write);
+	if (was_clean && block->dirty)
+		gc_cap_dirty(&access, block);
 	gc_flush(&access);
 	ns = ktime_get_ns() - start;
 	gc_tally(access.region, GC_FAULTS, 1);

@@ -79,6 +79,9 @@ struct gc_type {
  * @type: the type
  * @size: of a slot, or 0 for large objects
  * @holes: blocks with free slots, under the space's lock
+ * @granted: bytes, since the last sweep
+ * @demand: during a sweep, how many more bytes of left-over holes it can be expected to use
+ * @swept: the marking whose sweep last met it
  * @grants: counts the refills of the threads whose numbers hash to each
  * @plan: the planner's notes, valid while @plan.stamp is its own
  * @slots: the reference words of a whole block
@@ -88,6 +91,9 @@ struct gc_class {
 	const struct gc_type *type;
 	u32 size;
 	struct list_head holes;
+	u64 granted;
+	u64 demand;
+	u64 swept;
 	u16 grants[GC_GRANTEES];
 	struct {
 		u64 stamp;
@@ -122,6 +128,7 @@ struct gc_block {
 	u8 scan;
 	u8 copied; /* a bit for each page whose snapshot the marker is to read */
 	bool survived; /* something in it has been marked, or it is part of a large object */
+	bool scanned; /* all its pages are greyed, so marking an object in it is all there is to do */
 	bool awaited; /* an ephemeron waits for a key in it */
 	bool fresh; /* granted since its last sweep, so any slot may be allocated */
 	u32 head; /* of its large object, or itself */
@@ -184,7 +191,8 @@ struct gc_region {
 	unsigned long grey[GC_NR_TRACES]; /* blocks with grey objects, changed atomically */
 	u64 premapped; /* blocks mapped in the next view */
 	u64 tally[GC_NR_TALLIES];
-	u32 written; /* the last cycle in which it took a write fault */
+	u32 written; /* the last cycle in or after which it took a write fault */
+	u32 writes; /* the faults since that began */
 	u64 copies_forgotten; /* the tallies of snapshots and greyed pages when they were last freed */
 
 	/* Under the space's lock. */

@@ -90,6 +90,7 @@ void gc_retire_block(struct gc_access *access, struct gc_block *block)
 	WRITE_ONCE(block->age, 0);
 	WRITE_ONCE(block->survived, false);
 	clear_bit(block->number % GC_REGION_BLOCKS, &access->region->survived);
+	WRITE_ONCE(block->scanned, false);
 	block->greyed = 0;
 	block->reusable = 0;
 	block->feed = NULL;

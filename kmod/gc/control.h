@@ -113,7 +113,7 @@ void gc_pace_init(struct gc_heap *heap);
 /** gc_room() - bytes that can be allocated before the heap reaches its capacity */
 u64 gc_room(struct gc_heap *heap);
 /** gc_is_due() - whether a concurrent cycle has to start now to end before the room does */
-bool gc_is_due(struct gc_heap *heap);
+bool gc_is_due(struct gc_heap *heap, bool has_holes);
 /** gc_full_is_due() - whether young collections have put off a full one for long enough */
 bool gc_full_is_due(struct gc_heap *heap);
 /** gc_young_will_do() - whether a sticky young cycle is the best way to meet @wanted */

@@ -33,6 +33,7 @@
 #define GC_TYPE_CHUNK 256U
 #define GC_NR_POOLS (2 * GCHEAP_ROLE_HUMONGOUS) /* by role, with slots or without */
 #define GC_NR_EVENTS 512U
+#define GC_RECENT_BLOCKS 12U
 #define GC_EDGE_BATCH 64U
 #define GC_LOCAL_STACK 1024U
 
@@ -137,6 +138,14 @@ struct gc_marking {
 	u64 deadline_ns;
 };
 
+/* The blocks that write faults have dirtied since they were watched for a snapshot. */
+struct gc_recent {
+	bool capped;
+	u32 left; /* dirty blocks, after the last round of watching */
+	atomic_t next;
+	struct gc_block *blocks[GC_RECENT_BLOCKS];
+};
+
 struct gc_ephemerons {
 	struct mutex lock;
 	struct gc_vector entries;
@@ -201,11 +210,15 @@ struct gc_pacer {
 	u64 headroom[2]; /* for a full cycle and for a young one */
 	u64 expected_work[2];
 	u64 runway; /* room at the cycle's start */
-	u64 trigger; /* the room at which the next cycle is due */
+	u64 trigger[2]; /* the free blocks, and the room with holes, at which a cycle is due */
+	u64 ended_ns; /* the last cycle */
+	u64 allocated_at_rest; /* when it did */
+	bool outrun[2]; /* the program could fill the heap within a full cycle, or a young one */
 	u64 for_snapshots; /* bytes, in the last full cycle */
 	u64 expected_ns;
 	u64 expected; /* work of this marking */
 	u64 write_faults_at_start;
+	u64 write_faults_at_end;
 	u64 allocated_at_start;
 	u64 allocated_at_full;
 	u64 snapshots_at_start;
@@ -329,7 +342,6 @@ struct gc_heap {
 	u8 last_mapped;
 	bool watching; /* writes to pages with slots have to be seen */
 	u32 healed_epoch; /* the last flip after which everything was healed */
-	u32 left_dirty; /* blocks, by the last round of watching */
 	int dead; /* the error that commands give */
 
 	struct mutex lock; /* for threads and the schedule */
@@ -337,6 +349,7 @@ struct gc_heap {
 	struct gc_space space;
 	struct gc_threads threads;
 	struct gc_roots roots;
+	struct gc_recent recent;
 	struct gc_marking marking;
 	struct gc_trace traces[GC_NR_TRACES];
 	struct gc_ephemerons ephemerons;

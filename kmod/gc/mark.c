@@ -221,7 +221,7 @@ const struct gc_verb gc_regrey = {
 /* The marks that it has made are kept, and are sound for a young marking that starts afresh. */
 static enum gc_outcome give_up_regreying(struct gc_heap *heap)
 {
-	if (heap->schedule.cycle->retries < REGREY_RETRIES - 1)
+	if (heap->schedule.cycle->retries < REGREY_RETRIES - 1 && !gc_writes_are_scattered(heap))
 		return GC_SKIP;
 	heap->schedule.cycle->retries = 0;
 	gc_set_mark_state(heap, GC_NOT_MARKING);
@@ -282,6 +282,7 @@ static void forget_snapshots(struct gc_worker *worker, struct gc_region *region)
 	region->copies_forgotten = region->tally[GC_SNAPSHOTS] + region->tally[GC_PAGES_GREYED];
 	gc_for_each_block(block, region) {
 		WRITE_ONCE(block->copied, 0);
+		WRITE_ONCE(block->scanned, false);
 		block->greyed = 0;
 	}
 }

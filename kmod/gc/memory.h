@@ -130,6 +130,8 @@ void gc_withdraw_grants(struct gc_heap *heap);
 void gc_set_clean(struct gc_access *access, struct gc_block *block);
 /** gc_protect() - make a block read-only and clean; returns the pages that were dirty */
 u8 gc_protect(struct gc_access *access, struct gc_block *block);
+/** gc_cap_dirty() - a fault has dirtied @block, so watch another again; may change regions */
+void gc_cap_dirty(struct gc_access *access, struct gc_block *block);
 /** gc_exposed_pages() - the dirty pages of blocks that have survived, counted to just past @limit */
 u32 gc_exposed_pages(struct gc_heap *heap, u32 limit);
 

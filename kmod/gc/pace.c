@@ -55,15 +55,15 @@ static void set_capacity(struct gc_heap *heap, u64 live)
 	WRITE_ONCE(heap->pacer.capacity, min(wanted, hard_limit(heap)));
 }
 
-static u64 room_within(struct gc_heap *heap, u64 limit)
+static u64 free_within(struct gc_heap *heap, u64 limit)
 {
-	/* Holes count for less, since they serve only their own size class. */
-	return limit - min(limit, claimed_bytes(heap)) + READ_ONCE(heap->space.holes) / 2;
+	limit = min(limit, hard_limit(heap));
+	return limit - min(limit, claimed_bytes(heap));
 }
 
 u64 gc_room(struct gc_heap *heap)
 {
-	return room_within(heap, min(READ_ONCE(heap->pacer.capacity), hard_limit(heap)));
+	return free_within(heap, READ_ONCE(heap->pacer.capacity)) + READ_ONCE(heap->space.holes);
 }
 
 /* While a cycle runs, growing a little past the capacity is better than holding the program up. */
@@ -72,7 +72,17 @@ static u64 runway(struct gc_heap *heap)
 	u64 capacity = READ_ONCE(heap->pacer.capacity);
 	u64 excess = capacity / (gc_has_flag(heap, GCHEAP_CONSERVATIVE) ? 8 : 2);
 
-	return room_within(heap, min(capacity + excess, hard_limit(heap)));
+	/* Holes count for less, since they serve only their own size class. */
+	return free_within(heap, capacity + excess) + READ_ONCE(heap->space.holes) / 2;
+}
+
+/* However little room is left, a cycle has to find some garbage to be worth starting. */
+static void set_triggers(struct gc_heap *heap, u64 headroom)
+{
+	u64 free = free_within(heap, READ_ONCE(heap->pacer.capacity));
+
+	WRITE_ONCE(heap->pacer.trigger[false], min(headroom, free * 3 / 4));
+	WRITE_ONCE(heap->pacer.trigger[true], min(headroom, gc_room(heap) * 3 / 4));
 }
 
 void gc_pace_init(struct gc_heap *heap)
@@ -80,8 +90,9 @@ void gc_pace_init(struct gc_heap *heap)
 	struct gc_pacer *pacer = &heap->pacer;
 
 	set_capacity(heap, atomic64_read(&heap->counters.used));
-	pacer->trigger = gc_room(heap) / 3;
+	set_triggers(heap, gc_room(heap) / 3);
 	pacer->tick_ns = ktime_get_ns();
+	pacer->ended_ns = pacer->tick_ns;
 	pacer->young_penalty = FIRST_PENALTY;
 }
 
@@ -96,7 +107,7 @@ int gc_resize(struct gc_heap *heap, struct gcheap_sizing *sizing)
 	WRITE_ONCE(heap->pacer.min, sizing->min);
 	WRITE_ONCE(heap->pacer.growth, sizing->headroom);
 	set_capacity(heap, READ_ONCE(heap->pacer.live));
-	WRITE_ONCE(heap->pacer.trigger, gc_room(heap) / 4);
+	set_triggers(heap, gc_room(heap) / 4);
 	return 0;
 }
 
@@ -109,10 +120,13 @@ static bool external_is_due(struct gc_heap *heap)
 	       (s64)max3(MIN_EXTERNAL, READ_ONCE(pacer->live), (u64)base / 2);
 }
 
-bool gc_is_due(struct gc_heap *heap)
+bool gc_is_due(struct gc_heap *heap, bool has_holes)
 {
-	return gc_room(heap) <= READ_ONCE(heap->pacer.trigger) ||
-	       claimed_bytes(heap) >= READ_ONCE(heap->pacer.capacity) + GCHEAP_REGION_SIZE;
+	struct gc_pacer *pacer = &heap->pacer;
+
+	if (has_holes)
+		return gc_room(heap) <= READ_ONCE(pacer->trigger[true]);
+	return free_within(heap, READ_ONCE(pacer->capacity)) <= READ_ONCE(pacer->trigger[false]);
 }
 
 /* Rule "young is strong": only a full cycle clears references and queues objects. */
@@ -154,6 +168,15 @@ static bool old_has_grown(struct gc_heap *heap)
 	return pacer->used_at_end > pacer->live + (pacer->capacity - min(pacer->capacity, pacer->live)) / 2;
 }
 
+/* Scanning what has been written would cost as much as a full marking. */
+static bool much_was_written(struct gc_heap *heap)
+{
+	struct gc_pacer *pacer = &heap->pacer;
+
+	return gc_total(heap, GC_WRITE_FAULTS) - pacer->write_faults_at_end >
+	       pacer->live / GC_PAGE_SIZE / 32 + FEW_FAULTS;
+}
+
 bool gc_young_will_do(struct gc_heap *heap, u32 wanted)
 {
 	struct gc_pacer *pacer = &heap->pacer;
@@ -164,7 +187,7 @@ bool gc_young_will_do(struct gc_heap *heap, u32 wanted)
 	if (wanted & GC_WANT_YOUNG)
 		return true;
 	return heap->watching && !pacer->young_cooldown && !old_has_grown(heap) &&
-	       !gc_full_is_due(heap);
+	       !gc_full_is_due(heap) && (heap->config.young == GCHEAP_YOUNG_ON || !much_was_written(heap));
 }
 
 /* Of the marking, in 16ths, by the work that the last one of its kind took. */
@@ -315,6 +338,17 @@ void gc_pace_marked(struct gc_heap *heap)
 			(gc_total(heap, GC_SNAPSHOTS) - pacer->snapshots_at_start) * GC_PAGE_SIZE;
 }
 
+/* What the program would have allocated in this whole cycle, at the rate that it had before it. */
+static u64 unhindered_demand(struct gc_heap *heap)
+{
+	struct gc_pacer *pacer = &heap->pacer;
+	u64 start = heap->schedule.cycle->whole.start_ns;
+	u64 per_us = (pacer->allocated_at_start - pacer->allocated_at_rest) /
+		     ((start - pacer->ended_ns) / NSEC_PER_USEC + 1);
+
+	return per_us * ((ktime_get_ns() - start) / NSEC_PER_USEC);
+}
+
 /*
  * What is allocated during a marking outlives it, so an early start makes cycles more frequent. That
  * pays as long as the collector can keep up. If it cannot, it starts late and the program helps.
@@ -322,14 +356,19 @@ void gc_pace_marked(struct gc_heap *heap)
 void gc_pace_end(struct gc_heap *heap)
 {
 	struct gc_pacer *pacer = &heap->pacer;
-	bool young = gc_young_will_do(heap, GC_WANT_DUE);
-	u64 free = pacer->capacity - min(pacer->capacity, pacer->live), room = gc_room(heap);
-	u64 headroom = pacer->headroom[young] ?: free / 4;
+	u64 free = pacer->capacity - min(pacer->capacity, pacer->live);
+	u64 headroom;
+	bool young;
 
-	headroom = headroom > free ? free / 6 : clamp(headroom, free / 16, free * 2 / 5);
-	if (!young)
-		headroom += pacer->for_snapshots;
-	WRITE_ONCE(pacer->trigger, min(headroom + GCHEAP_REGION_SIZE / 2, room * 3 / 4));
+	pacer->write_faults_at_end = gc_total(heap, GC_WRITE_FAULTS);
+	young = gc_young_will_do(heap, GC_WANT_DUE);
+	headroom = pacer->headroom[young] ?: free / 4;
+	if (gc_wanted(heap, GC_WANT_DUE))
+		pacer->outrun[heap->marking.young] = unhindered_demand(heap) > free;
+	headroom = pacer->outrun[young] ? free / 8 : clamp(headroom, free / 16, free * 2 / 5);
+	set_triggers(heap, headroom + GCHEAP_REGION_SIZE / 2 + (young ? 0 : pacer->for_snapshots));
+	pacer->ended_ns = ktime_get_ns();
+	pacer->allocated_at_rest = allocated(heap);
 }
 
 void gc_pace_tick(struct gc_heap *heap)

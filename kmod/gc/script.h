@@ -93,7 +93,7 @@ struct gc_script {
  * @moves: it needs some memory kept back for destinations
  * @has_eden: new objects get blocks of their own, which evacuation pauses empty
  * @state_size: of gc_heap.policy, which starts zeroed
- * @is_due: asked as memory is granted, with no lock held
+ * @is_due: asked before each grant, with no lock held; @has_holes if that needs no free block
  * @choose: the cycle that meets @wanted, which is made of GC_WANT_ flags
  * @interrupt: a young collection that may run during a GC_YIELDING step, or NULL
  */
@@ -102,7 +102,7 @@ struct gc_collector {
 	bool moves;
 	bool has_eden;
 	size_t state_size;
-	bool (*is_due)(struct gc_heap *heap);
+	bool (*is_due)(struct gc_heap *heap, bool has_holes);
 	struct gc_script (*choose)(struct gc_heap *heap, u32 wanted);
 	const struct gc_step *interrupt;
 };

@@ -41,6 +41,23 @@ static void offer_holes(struct gc_heap *heap, struct gc_block *block)
 	WRITE_ONCE(heap->space.holes, heap->space.holes + bytes);
 }
 
+/* Holes that a class has not taken since the last sweep, and is in no hurry to, are as good as lost. */
+static void count_left_over(struct gc_heap *heap, struct gc_block *block)
+{
+	u64 bytes = (u64)(block->count - block->live) * block->size;
+	struct gc_class *class = block->class;
+
+	if (class->swept != heap->marking.birth) {
+		class->swept = heap->marking.birth;
+		class->demand = 2 * class->granted;
+		class->granted = 0;
+	}
+	if (list_empty(&block->link))
+		return;
+	heap->plan.unused_holes += bytes - min(bytes, class->demand);
+	class->demand -= min(bytes, class->demand);
+}
+
 /* Returns whether anything is left in it. */
 static bool sweep_block(struct gc_heap *heap, struct gc_block *block)
 {
@@ -48,6 +65,7 @@ static bool sweep_block(struct gc_heap *heap, struct gc_block *block)
 	u32 words = BITS_TO_LONGS(block->count), live = 0, old = 0, kept = 0;
 	unsigned long *used = gc_used(block);
 
+	count_left_over(heap, block);
 	gc_unlist(heap, block);
 	if (gc_has_flag(heap, GCHEAP_STRESS) && block->size &&
 	    (granted || !bitmap_empty(block->marks, block->count)))
@@ -151,7 +169,7 @@ static void sweep(struct gc_worker *worker, struct gc_region *region)
 
 static enum gc_outcome begin_sweep(struct gc_heap *heap)
 {
-	heap->plan.unused_holes = READ_ONCE(heap->space.holes);
+	heap->plan.unused_holes = 0;
 	gc_pace_marked(heap);
 	gc_end_quarantine(heap, false);
 	return GC_NEXT;

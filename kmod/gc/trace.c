@@ -108,7 +108,8 @@ static __always_inline u64 mark(const struct tracer *tracer, struct gc_object ob
 		return GC_NOWHERE;
 	if (unlikely(!READ_ONCE(block->survived)))
 		gc_set_survived(tracer->colours.heap, block);
-	if (!block->scan && !READ_ONCE(block->awaited))
+	if ((!block->scan || (READ_ONCE(block->scanned) && tracer->id == GC_MARKING)) &&
+	    !READ_ONCE(block->awaited))
 		return GC_NOWHERE;
 	return gc_slot_offset(block, slot);
 }

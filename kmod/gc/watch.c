@@ -8,12 +8,15 @@
 #include "control.h"
 #include "tracing.h"
 
-/* Rule "short watch": a pause protects no more blocks than this, unless it has been put off often. */
+/* A pause protects no more blocks than this, unless it has been put off often. */
 #define WATCH_LIMIT 24U
 #define WATCH_RETRIES 12U
 
 /* A faulting thread may have to wait for this many blocks to be copied or made writable. */
-#define OPEN_BATCH 8U
+#define AHEAD_BATCH 8U
+#define OPEN_BATCH 32U
+
+#define EXACT_EVERY 4U /* cycles */
 
 void gc_set_clean(struct gc_access *access, struct gc_block *block)
 {
@@ -43,25 +46,43 @@ u8 gc_protect(struct gc_access *access, struct gc_block *block)
 
 enum which { NEW = 1, SURVIVED = 2, BEING_FILLED = 4 };
 
-static void watch_blocks(struct gc_access *access, u32 which)
+static void watch_block(struct gc_access *access, struct gc_block *block)
 {
 	struct gc_heap *heap = access->heap;
+	u8 dirty = gc_protect(access, block);
+
+	/* A full marking that has yet to start will scan every page anyway. */
+	if (READ_ONCE(block->survived) && (READ_ONCE(heap->marking.young) || gc_is_marking(heap)))
+		WRITE_ONCE(block->remembered, block->remembered | dirty);
+}
+
+/* Rule "short watch": however fast the program writes, it leaves the pause only a few blocks. */
+void gc_cap_dirty(struct gc_access *access, struct gc_block *block)
+{
+	struct gc_recent *recent = &access->heap->recent;
+	struct gc_block *oldest;
+
+	if (!READ_ONCE(recent->capped))
+		return;
+	oldest = xchg(&recent->blocks[(u32)atomic_inc_return(&recent->next) % GC_RECENT_BLOCKS], block);
+	if (!oldest || oldest == block)
+		return;
+	gc_enter(access, gc_region_of(oldest));
+	/* Once marking has begun, what is remembered is no longer ours to add to. */
+	if (READ_ONCE(recent->capped))
+		watch_block(access, oldest);
+}
+
+static void watch_blocks(struct gc_access *access, u32 which)
+{
 	struct gc_region *region = access->region;
 	u64 survived = READ_ONCE(region->survived);
 	u64 chosen = (which & NEW ? ~survived : 0) | (which & SURVIVED ? survived : 0);
-	/* A full marking that has yet to start will scan every page anyway. */
-	bool remember = heap->marking.young || gc_is_marking(heap);
 	u32 i;
 
 	gc_for_each_bit(i, region->dirty & chosen) {
-		struct gc_block *block = &region->blocks[i];
-		u8 dirty;
-
-		if (!(which & BEING_FILLED) && gc_is_being_filled(heap, block))
-			continue;
-		dirty = gc_protect(access, block);
-		if (remember && READ_ONCE(block->survived))
-			WRITE_ONCE(block->remembered, block->remembered | dirty);
+		if (which & BEING_FILLED || !gc_is_being_filled(access->heap, &region->blocks[i]))
+			watch_block(access, &region->blocks[i]);
 	}
 }
 
@@ -86,6 +107,12 @@ static enum gc_outcome begin_watch(struct gc_heap *heap)
 {
 	WRITE_ONCE(heap->watching, true);
 	return GC_NEXT;
+}
+
+static enum gc_outcome begin_capping(struct gc_heap *heap)
+{
+	WRITE_ONCE(heap->recent.capped, true);
+	return begin_watch(heap);
 }
 
 static void watch_new(struct gc_worker *worker, struct gc_region *region)
@@ -133,17 +160,17 @@ u32 gc_exposed_pages(struct gc_heap *heap, u32 limit)
 /* Goes round again for as long as that leaves the pause less to do. */
 static enum gc_outcome end_watch(struct gc_heap *heap)
 {
-	u32 left = dirty_blocks(heap, U32_MAX), before = heap->left_dirty;
+	u32 left = dirty_blocks(heap, U32_MAX), before = heap->recent.left;
 
-	heap->left_dirty = left;
-	if (left > WATCH_LIMIT / 2 && (!before || left < before - before / 16))
+	heap->recent.left = left;
+	if (left > WATCH_LIMIT * 2 / 3 && (!before || left < before - before / 8))
 		return GC_AGAIN;
-	heap->left_dirty = 0;
+	heap->recent.left = 0;
 	return GC_NEXT;
 }
 
 const struct gc_verb gc_watch_new = { begin_watch, watch_new, .set = GC_SET_DIRTY };
-const struct gc_verb gc_watch_all = { begin_watch, watch_all, NULL, end_watch, GC_SET_DIRTY };
+const struct gc_verb gc_watch_all = { begin_capping, watch_all, NULL, end_watch, GC_SET_DIRTY };
 const struct gc_verb gc_watch_survivors = { begin_watch, watch_survivors, .set = GC_SET_EXPOSED };
 
 static enum gc_outcome watch_rest(struct gc_heap *heap)
@@ -154,6 +181,9 @@ static enum gc_outcome watch_rest(struct gc_heap *heap)
 		gc_withdraw_grants(heap);
 		return GC_BACK;
 	}
+	WRITE_ONCE(heap->recent.capped, false);
+	for (u32 i = 0; i < GC_RECENT_BLOCKS; i++)
+		WRITE_ONCE(heap->recent.blocks[i], NULL);
 	gc_for_each_in_set(index, heap, GC_SET_DIRTY)
 		watch_region(heap, heap->space.regions[index], NEW | SURVIVED | BEING_FILLED);
 	return GC_NEXT;
@@ -167,23 +197,64 @@ static void open_mapped(struct gc_access *access, struct gc_block *block)
 		gc_open(access, block, block->mapped, true);
 }
 
-static void copy_survivor(struct gc_access *access, struct gc_block *block)
+/*
+ * A block that was nearly all live is likely to be so still, and scanning it whole is quicker than
+ * copying it and then marking through it. But its dead objects keep their targets alive, so every
+ * few cycles it is copied after all.
+ */
+static bool is_worth_greying(struct gc_heap *heap, const struct gc_block *block, bool can_copy)
 {
-	if (READ_ONCE(block->survived) &&
-	    gc_free_blocks(access->heap) << GCHEAP_BLOCK_SHIFT > access->heap->pacer.runway / 4)
-		open_mapped(access, block);
+	if (heap->marking.young || block->scan != GC_SCAN_PLAIN || block->state != GC_SMALL ||
+	    READ_ONCE(block->fresh) || !gc_needs_snapshot(heap, block))
+		return false;
+	return !can_copy || (READ_ONCE(block->live) >= block->count - block->count / 16 &&
+			     heap->schedule.started % EXACT_EVERY);
 }
 
-/* A worker copies a page in a fraction of the time that a fault on it takes. */
+static void open_ahead(struct gc_access *access, struct gc_worker *worker, struct gc_block *block)
+{
+	struct gc_heap *heap = access->heap;
+	bool can_copy = gc_free_blocks(heap) << GCHEAP_BLOCK_SHIFT > heap->pacer.runway / 2;
+
+	if (!READ_ONCE(block->survived) || block->mapped == block->writable)
+		return;
+	if (is_worth_greying(heap, block, can_copy)) {
+		gc_trace_pages(worker, gc_marking(heap), block, GC_ALL_PAGES, gc_used(block));
+		gc_tally(access->region, GC_PAGES_GREYED, hweight8(gc_needs_snapshot(heap, block)));
+		block->greyed = GC_ALL_PAGES;
+		WRITE_ONCE(block->scanned, true);
+	} else if (!can_copy) {
+		return;
+	}
+	open_mapped(access, block);
+}
+
+/* A worker opens a page in a fraction of the time that a fault on it takes. */
 static enum gc_outcome begin_copying(struct gc_heap *heap)
 {
-	return gc_wanted(heap, GC_WANT_DUE) && gc_writes_are_scattered(heap) ? GC_NEXT : GC_SKIP;
+	return gc_wanted(heap, GC_WANT_DUE) && !gc_wanted(heap, GC_WANT_THOROUGH) &&
+			       gc_writes_are_scattered(heap) ?
+		       GC_NEXT :
+		       GC_SKIP;
 }
 
 static void copy_ahead(struct gc_worker *worker, struct gc_region *region)
 {
-	if (READ_ONCE(region->written) == worker->heap->schedule.started)
-		gc_with_blocks(worker->heap, region, OPEN_BATCH, copy_survivor);
+	struct gc_heap *heap = worker->heap;
+	struct gc_mapper mapper;
+	struct gc_access access = { .heap = heap, .mapper = &mapper };
+
+	if (READ_ONCE(region->written) != heap->schedule.started)
+		return;
+	plat_map_begin(heap->platform, &mapper);
+	for (u32 i = 0; i < GC_REGION_BLOCKS; i++) {
+		gc_enter(&access, region);
+		open_ahead(&access, worker, &region->blocks[i]);
+		if ((i + 1) % AHEAD_BATCH == 0)
+			gc_leave(&access);
+	}
+	plat_map_end(&mapper);
+	gc_trace_flush(worker, gc_marking(heap));
 }
 
 const struct gc_verb gc_copy_ahead = { .begin = begin_copying, .region = copy_ahead };

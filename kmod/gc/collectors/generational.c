@@ -17,7 +17,7 @@ static u64 eden_blocks(struct gc_heap *heap)
 	return max(free / 2, MIN_EDEN_BLOCKS);
 }
 
-static bool eden_is_full(struct gc_heap *heap)
+static bool eden_is_full(struct gc_heap *heap, bool has_holes)
 {
 	return READ_ONCE(heap->eden.allocated) >= eden_blocks(heap);
 }
