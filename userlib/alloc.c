@@ -170,6 +170,10 @@ static noinline void *alloc_any(gch_thread *thread, gch_type type, size_t count)
 
 void *gch_alloc_slow(gch_thread *thread, gch_type type)
 {
+	/* Among holes the next run is wanted every few objects, and needs none of the checks. */
+	if (type < thread->nr_runs && !__atomic_load_n(&thread->record.poll, __ATOMIC_RELAXED) &&
+	    gch_run_advance(&thread->runs[type]))
+		return gch_run_take(&thread->runs[type]);
 	return alloc_any(thread, type, 0);
 }
 

@@ -122,6 +122,8 @@ bool gc_young_will_do(struct gc_heap *heap, u32 wanted);
 bool gc_young_may_follow(struct gc_heap *heap);
 /** gc_writes_are_scattered() - whether this cycle has taken more than a few write faults */
 bool gc_writes_are_scattered(struct gc_heap *heap);
+/** gc_expects_scattered_writes() - whether the same is likely, by this cycle and the last */
+bool gc_expects_scattered_writes(struct gc_heap *heap);
 /** gc_is_behind() - whether the program is outrunning the marker */
 bool gc_is_behind(struct gc_heap *heap);
 /** gc_help_ns() - for how long a thread that is ahead has to help, or wait, before a grant */

@@ -101,6 +101,7 @@ struct gc_threads {
 	bool noticed; /* the program has been told who is late */
 	u64 requested_ns;
 	u64 arrived_ns; /* when the first thread that wanted to run was kept waiting */
+	u64 stopped_ns;
 	u64 patience_ns;
 };
 
@@ -135,6 +136,7 @@ struct gc_marking {
 	bool judged; /* the marks say what is live: from the end of marking to the sweep */
 	u64 birth; /* of new blocks */
 	u64 run_epoch; /* what was granted in it or later is new */
+	u64 allocated; /* bytes, before that epoch */
 	u64 deadline_ns;
 };
 
@@ -213,10 +215,12 @@ struct gc_pacer {
 	u64 trigger[2]; /* the free blocks, and the room with holes, at which a cycle is due */
 	u64 ended_ns; /* the last cycle */
 	u64 allocated_at_rest; /* when it did */
+	bool is_outrun; /* for this cycle's kind */
 	bool outrun[2]; /* the program could fill the heap within a full cycle, or a young one */
 	u64 for_snapshots; /* bytes, in the last full cycle */
 	u64 expected_ns;
 	u64 expected; /* work of this marking */
+	u64 write_faults_before; /* at the start of the cycle before this one */
 	u64 write_faults_at_start;
 	u64 write_faults_at_end;
 	u64 allocated_at_start;
@@ -225,6 +229,7 @@ struct gc_pacer {
 	u64 young_bytes; /* that this sweep judges for the first time, under the space's lock */
 	u64 young_survivors; /* bytes of them */
 	u64 cost_at_end;
+	u64 old; /* what the last marking of either kind left */
 	u64 used_at_end;
 	u64 allocated_at_end;
 	u64 full_cost; /* per MiB freed */

@@ -12,8 +12,8 @@
 #define MARK_END_NS (20 * NSEC_PER_USEC)
 
 /* A final pause that regreys gives up on more than this, unless it has been put off often. */
-#define REGREY_PAGES 40U
-#define REGREY_NS (25 * NSEC_PER_USEC)
+#define REGREY_PAGES 24U
+#define REGREY_NS (15 * NSEC_PER_USEC)
 #define REGREY_RETRIES 16U
 
 bool gc_is_regreying(struct gc_heap *heap)
@@ -83,6 +83,7 @@ static void close_generation(struct gc_heap *heap)
 	gc_withdraw_grants(heap);
 	WRITE_ONCE(heap->marking.birth, gc_marking(heap)->limit);
 	WRITE_ONCE(heap->marking.run_epoch, heap->run_epoch);
+	heap->marking.allocated = atomic64_read(&heap->counters.allocated);
 }
 
 static void start(struct gc_heap *heap, enum gc_mark_state state)

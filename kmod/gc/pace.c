@@ -17,7 +17,7 @@
 #define MAX_IDLE_TICKS 256U
 #define RELEASE_AFTER_NS (3 * NSEC_PER_SEC)
 #define MIN_HELP_NS (60 * NSEC_PER_USEC)
-#define MAX_HELP_NS (500 * NSEC_PER_USEC)
+#define MAX_HELP_NS (800 * NSEC_PER_USEC)
 #define MIN_GROWING_REGIONS 8U
 #define MAX_SPARE_REGIONS 8ULL
 #define FEW_FAULTS 64U
@@ -64,6 +64,13 @@ static u64 free_within(struct gc_heap *heap, u64 limit)
 u64 gc_room(struct gc_heap *heap)
 {
 	return free_within(heap, READ_ONCE(heap->pacer.capacity)) + READ_ONCE(heap->space.holes);
+}
+
+static u64 beyond_live(struct gc_heap *heap)
+{
+	u64 capacity = READ_ONCE(heap->pacer.capacity);
+
+	return capacity - min(capacity, READ_ONCE(heap->pacer.live));
 }
 
 /* While a cycle runs, growing a little past the capacity is better than holding the program up. */
@@ -165,7 +172,7 @@ static bool old_has_grown(struct gc_heap *heap)
 {
 	struct gc_pacer *pacer = &heap->pacer;
 
-	return pacer->used_at_end > pacer->live + (pacer->capacity - min(pacer->capacity, pacer->live)) / 2;
+	return pacer->old > pacer->live + beyond_live(heap) / 2;
 }
 
 /* Scanning what has been written would cost as much as a full marking. */
@@ -211,14 +218,17 @@ bool gc_is_behind(struct gc_heap *heap)
 		return false;
 	if (READ_ONCE(heap->pacer.chasing))
 		return true;
-	/* Half of the runway is kept for the marking that is left. */
-	return runway(heap) * 32 < READ_ONCE(heap->pacer.runway) * part_left(heap);
+	/* A program that took blocks as fast as they were freed would leave the next cycle no room. */
+	if (READ_ONCE(heap->schedule.phase) == GCHEAP_PHASE_SWEEP)
+		return runway(heap) < beyond_live(heap) / 8;
+	/* Half of the runway is kept for the marking that is left, or all if that is known to be slow. */
+	return runway(heap) * (READ_ONCE(heap->pacer.is_outrun) ? 17 : 32) < READ_ONCE(heap->pacer.runway) * part_left(heap);
 }
 
 /* Long enough for grants at this rate to make the runway last until the marking has ended. */
 u64 gc_help_ns(struct gc_heap *heap)
 {
-	u64 grants = runway(heap) / (2 * GCHEAP_BLOCK_SIZE) + 1;
+	u64 grants = runway(heap) / (3 * GCHEAP_BLOCK_SIZE) + 1;
 
 	return clamp_t(u64, READ_ONCE(heap->pacer.expected_ns) * part_left(heap) / 16 / grants,
 		       MIN_HELP_NS, MAX_HELP_NS);
@@ -247,9 +257,11 @@ void gc_pace_start(struct gc_heap *heap)
 	WRITE_ONCE(pacer->expected,
 		   pacer->expected_work[young] ?: atomic64_read(&heap->counters.used) / 128);
 	WRITE_ONCE(pacer->expected_ns, pacer->marking_ns[young] ?: pacer->expected * 20);
+	WRITE_ONCE(pacer->is_outrun, pacer->outrun[young]);
 	WRITE_ONCE(heap->space.starved, false);
 	pacer->allocated_at_start = allocated(heap);
 	pacer->snapshots_at_start = gc_total(heap, GC_SNAPSHOTS);
+	pacer->write_faults_before = pacer->write_faults_at_start;
 	pacer->write_faults_at_start = gc_total(heap, GC_WRITE_FAULTS);
 	atomic64_set(&pacer->helped_ns, 0);
 }
@@ -293,6 +305,11 @@ static void judge_young(struct gc_heap *heap, u64 used)
 	}
 }
 
+bool gc_expects_scattered_writes(struct gc_heap *heap)
+{
+	return gc_total(heap, GC_WRITE_FAULTS) - heap->pacer.write_faults_before > FEW_FAULTS / 4;
+}
+
 bool gc_writes_are_scattered(struct gc_heap *heap)
 {
 	return gc_total(heap, GC_WRITE_FAULTS) - heap->pacer.write_faults_at_start > FEW_FAULTS;
@@ -302,18 +319,19 @@ void gc_pace_swept(struct gc_heap *heap)
 {
 	struct gc_pacer *pacer = &heap->pacer;
 	u64 used = atomic64_read(&heap->counters.used);
+	/* What was allocated since the marking closed has not been judged, and is mostly garbage. */
 	u64 new = heap->collector->has_eden ? heap->eden.allocated << GCHEAP_BLOCK_SHIFT :
-					      allocated(heap) - pacer->allocated_at_start;
+					      allocated(heap) - heap->marking.allocated;
 
 	if (gc_wanted(heap, GC_WANT_LAST_RESORT))
 		WRITE_ONCE(pacer->allocated_at_last_resort, allocated(heap));
+	pacer->old = used - min(used, new);
 	judge_young(heap, used);
 	pacer->young_ready = true;
 	pacer->expected_work[heap->marking.young] = atomic64_read(&heap->traces[GC_MARKING].scanned);
 	if (heap->marking.young)
 		return;
-	/* What was allocated during the cycle has not been judged, and is mostly garbage. */
-	set_capacity(heap, gc_has_flag(heap, GCHEAP_REGREY) ? used : used - min(used, new));
+	set_capacity(heap, pacer->old);
 	pacer->allocated_at_full = allocated(heap);
 	WRITE_ONCE(pacer->external_at_full, atomic64_read(&pacer->external));
 }
@@ -356,7 +374,7 @@ static u64 unhindered_demand(struct gc_heap *heap)
 void gc_pace_end(struct gc_heap *heap)
 {
 	struct gc_pacer *pacer = &heap->pacer;
-	u64 free = pacer->capacity - min(pacer->capacity, pacer->live);
+	u64 free = beyond_live(heap);
 	u64 headroom;
 	bool young;
 
@@ -366,7 +384,7 @@ void gc_pace_end(struct gc_heap *heap)
 	if (gc_wanted(heap, GC_WANT_DUE))
 		pacer->outrun[heap->marking.young] = unhindered_demand(heap) > free;
 	headroom = pacer->outrun[young] ? free / 8 : clamp(headroom, free / 16, free * 2 / 5);
-	set_triggers(heap, headroom + GCHEAP_REGION_SIZE / 2 + (young ? 0 : pacer->for_snapshots));
+	set_triggers(heap, headroom + min_t(u64, GCHEAP_REGION_SIZE / 2, free / 16) + (young ? 0 : min(pacer->for_snapshots, free / 4)));
 	pacer->ended_ns = ktime_get_ns();
 	pacer->allocated_at_rest = allocated(heap);
 }

@@ -91,7 +91,8 @@ u64 gc_try_stop(struct gc_heap *heap)
 	if (first_latecomer(heap))
 		return 0;
 	set_stop(heap, GC_STOP_STOPPED);
-	return threads->arrived_ns ?: ktime_get_ns();
+	threads->stopped_ns = ktime_get_ns();
+	return threads->arrived_ns ?: threads->stopped_ns;
 }
 
 void gc_resume(struct gc_heap *heap)

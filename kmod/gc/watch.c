@@ -198,16 +198,16 @@ static void open_mapped(struct gc_access *access, struct gc_block *block)
 }
 
 /*
- * A block that was nearly all live is likely to be so still, and scanning it whole is quicker than
- * copying it and then marking through it. But its dead objects keep their targets alive, so every
- * few cycles it is copied after all.
+ * Scanning a whole block needs no memory, and if it is nearly all live takes less time than copying
+ * it and marking through it. But it keeps the program's faults coming for longer, and dead objects
+ * keep their targets alive. So it is for a collector that is pressed, and not for every cycle.
  */
 static bool is_worth_greying(struct gc_heap *heap, const struct gc_block *block, bool can_copy)
 {
 	if (heap->marking.young || block->scan != GC_SCAN_PLAIN || block->state != GC_SMALL ||
 	    READ_ONCE(block->fresh) || !gc_needs_snapshot(heap, block))
 		return false;
-	return !can_copy || (READ_ONCE(block->live) >= block->count - block->count / 16 &&
+	return !can_copy || (heap->pacer.is_outrun && READ_ONCE(block->live) >= block->count - block->count / 16 &&
 			     heap->schedule.started % EXACT_EVERY);
 }
 
@@ -233,7 +233,7 @@ static void open_ahead(struct gc_access *access, struct gc_worker *worker, struc
 static enum gc_outcome begin_copying(struct gc_heap *heap)
 {
 	return gc_wanted(heap, GC_WANT_DUE) && !gc_wanted(heap, GC_WANT_THOROUGH) &&
-			       gc_writes_are_scattered(heap) ?
+			       gc_expects_scattered_writes(heap) ?
 		       GC_NEXT :
 		       GC_SKIP;
 }
@@ -244,7 +244,7 @@ static void copy_ahead(struct gc_worker *worker, struct gc_region *region)
 	struct gc_mapper mapper;
 	struct gc_access access = { .heap = heap, .mapper = &mapper };
 
-	if (READ_ONCE(region->written) != heap->schedule.started)
+	if (!READ_ONCE(region->writes) || heap->schedule.started - READ_ONCE(region->written) > 1)
 		return;
 	plat_map_begin(heap->platform, &mapper);
 	for (u32 i = 0; i < GC_REGION_BLOCKS; i++) {

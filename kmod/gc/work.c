@@ -9,6 +9,7 @@
 #define HELPING_THREADS 4U /* that can work at one time, beside the workers */
 #define SLICE_NS (30 * NSEC_PER_USEC)
 #define SPIN_NS (40 * NSEC_PER_USEC)
+#define SOLO_NS (100 * NSEC_PER_USEC)
 #define CHASE_NS (20 * NSEC_PER_MSEC)
 
 static size_t workers_bytes(const struct gc_heap *heap)
@@ -161,6 +162,10 @@ static bool work(struct gc_heap *heap, enum gc_help how)
 		result = drive(heap);
 	else if (!schedule->helpers && !READ_ONCE(schedule->held) && gc_is_collecting(heap))
 		needs_driver = true;
+	/* Waking a helper takes longer than most pauses do. */
+	if (result == GC_PLENTY && heap->threads.stop == GC_STOP_STOPPED &&
+	    ktime_get_ns() - heap->threads.stopped_ns < SOLO_NS)
+		result = GC_BUSY;
 	mutex_unlock(&heap->lock);
 	if (needs_driver && wq_has_sleeper(&schedule->worker_queue))
 		gc_wake_workers(heap);
