@@ -50,7 +50,7 @@ static bool page_for_snapshot(struct gc_heap *heap, u32 *number)
 
 	guard(mutex)(&space->lock);
 	if (!space->spare_pages) {
-		block = gc_claim(heap, 2 * GCHEAP_ROLE_OLD + 1, true);
+		block = gc_can_afford_snapshots(heap) ? gc_claim(heap, 2 * GCHEAP_ROLE_OLD + 1, true) : NULL;
 		if (!block)
 			return false;
 		list_add(&block->link, &space->snapshots);

@@ -124,6 +124,8 @@ bool gc_young_may_follow(struct gc_heap *heap);
 bool gc_writes_are_scattered(struct gc_heap *heap);
 /** gc_expects_scattered_writes() - whether the same is likely, by this cycle and the last */
 bool gc_expects_scattered_writes(struct gc_heap *heap);
+/** gc_can_afford_snapshots() - whether one more would leave the program enough to allocate from */
+bool gc_can_afford_snapshots(struct gc_heap *heap);
 /** gc_is_behind() - whether the program is outrunning the marker */
 bool gc_is_behind(struct gc_heap *heap);
 /** gc_help_ns() - for how long a thread that is ahead has to help, or wait, before a grant */

@@ -218,6 +218,7 @@ struct gc_pacer {
 	bool is_outrun; /* for this cycle's kind */
 	bool outrun[2]; /* the program could fill the heap within a full cycle, or a young one */
 	u64 for_snapshots; /* bytes, in the last full cycle */
+	u64 snapshot_floor; /* free blocks that snapshots leave alone */
 	u64 expected_ns;
 	u64 expected; /* work of this marking */
 	u64 write_faults_before; /* at the start of the cycle before this one */

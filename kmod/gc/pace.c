@@ -234,6 +234,11 @@ u64 gc_help_ns(struct gc_heap *heap)
 		       MIN_HELP_NS, MAX_HELP_NS);
 }
 
+bool gc_can_afford_snapshots(struct gc_heap *heap)
+{
+	return gc_free_blocks(heap) > READ_ONCE(heap->pacer.snapshot_floor);
+}
+
 bool gc_wants_spare(struct gc_heap *heap)
 {
 	u64 committed = READ_ONCE(heap->space.committed), busy = READ_ONCE(heap->space.busy);
@@ -258,6 +263,8 @@ void gc_pace_start(struct gc_heap *heap)
 		   pacer->expected_work[young] ?: atomic64_read(&heap->counters.used) / 128);
 	WRITE_ONCE(pacer->expected_ns, pacer->marking_ns[young] ?: pacer->expected * 20);
 	WRITE_ONCE(pacer->is_outrun, pacer->outrun[young]);
+	/* A cycle that was asked for should be exact, so it may copy for as long as there is memory. */
+	WRITE_ONCE(pacer->snapshot_floor, gc_wanted(heap, GC_WANT_THOROUGH) ? 0 : gc_reserve(heap) + (min(pacer->runway / 2, beyond_live(heap) / 8) >> GCHEAP_BLOCK_SHIFT));
 	WRITE_ONCE(heap->space.starved, false);
 	pacer->allocated_at_start = allocated(heap);
 	pacer->snapshots_at_start = gc_total(heap, GC_SNAPSHOTS);

@@ -13,7 +13,7 @@
 #define WATCH_RETRIES 12U
 
 /* A faulting thread may have to wait for this many blocks to be copied or made writable. */
-#define AHEAD_BATCH 8U
+#define AHEAD_BATCH 2U
 #define OPEN_BATCH 32U
 
 #define EXACT_EVERY 4U /* cycles */
@@ -214,7 +214,7 @@ static bool is_worth_greying(struct gc_heap *heap, const struct gc_block *block,
 static void open_ahead(struct gc_access *access, struct gc_worker *worker, struct gc_block *block)
 {
 	struct gc_heap *heap = access->heap;
-	bool can_copy = gc_free_blocks(heap) << GCHEAP_BLOCK_SHIFT > heap->pacer.runway / 2;
+	bool can_copy = gc_can_afford_snapshots(heap);
 
 	if (!READ_ONCE(block->survived) || block->mapped == block->writable)
 		return;

@@ -9,7 +9,8 @@
 #include <linux/wait.h>
 
 /* A few microseconds, which is about what sleeping and waking would cost. */
-#define MUTEX_SPINS 200
+#define MUTEX_SPINS 2000 /* about as long as a batch of pages takes */
+#define HEAD_START 16
 
 static long futex(u32 *word, int operation, u32 value, const struct timespec *deadline)
 {
@@ -17,13 +18,24 @@ static long futex(u32 *word, int operation, u32 value, const struct timespec *de
 		       FUTEX_BITSET_MATCH_ANY);
 }
 
+/* A newcomer lets earlier spinners go first, or a worker's next batch would starve a fault. */
+static bool spin_for(struct mutex *mutex)
+{
+	bool taken = false;
+	int turn = __atomic_fetch_add(&mutex->spinners, 1, __ATOMIC_RELAXED) ? HEAD_START : 0;
+
+	for (int i = 0; i < MUTEX_SPINS && !taken; i++) {
+		cpu_relax();
+		taken = i >= turn && READ_ONCE(mutex->state) == HOSTED_UNLOCKED && mutex_trylock(mutex);
+	}
+	__atomic_fetch_sub(&mutex->spinners, 1, __ATOMIC_RELAXED);
+	return taken;
+}
+
 void hosted_mutex_wait(struct mutex *mutex)
 {
-	for (int i = 0; i < MUTEX_SPINS; i++) {
-		cpu_relax();
-		if (READ_ONCE(mutex->state) == HOSTED_UNLOCKED && mutex_trylock(mutex))
-			return;
-	}
+	if (spin_for(mutex))
+		return;
 	while (xchg(&mutex->state, HOSTED_CONTENDED) != HOSTED_UNLOCKED)
 		futex(&mutex->state, FUTEX_WAIT, HOSTED_CONTENDED, NULL);
 }

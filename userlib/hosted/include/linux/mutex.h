@@ -14,6 +14,7 @@ enum {
 
 struct mutex {
 	u32 state;
+	u32 spinners;
 };
 
 void hosted_mutex_wait(struct mutex *mutex);
@@ -25,7 +26,7 @@ void hosted_mutex_wake(struct mutex *mutex);
 
 static inline void mutex_init(struct mutex *mutex)
 {
-	mutex->state = HOSTED_UNLOCKED;
+	*mutex = (struct mutex){ HOSTED_UNLOCKED };
 }
 
 static inline bool mutex_trylock(struct mutex *mutex)
@@ -38,7 +39,7 @@ static inline bool mutex_trylock(struct mutex *mutex)
 
 static inline void mutex_lock(struct mutex *mutex)
 {
-	if (unlikely(!mutex_trylock(mutex)))
+	if (unlikely(__atomic_load_n(&mutex->spinners, __ATOMIC_RELAXED) || !mutex_trylock(mutex)))
 		hosted_mutex_wait(mutex);
 }
 
