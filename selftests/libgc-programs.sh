@@ -34,7 +34,7 @@ compare()
 	run "$1" seen LD_LIBRARY_PATH="$library" GC_PRINT_STATS=1 GC_LOG_FILE=gc.log \
 		GCHEAP_OPTIONS="${GCHEAP_OPTIONS-},$2"
 	diff expected seen | head
-	[[ ! $(grep -v -m3 '^GC #[0-9]*: paused' gc.log) ]]
+	sed '/^GC #[0-9]*: paused/d' gc.log | diff /dev/null -
 	(($(wc -l <gc.log) >= $3))
 }
 
