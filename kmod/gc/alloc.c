@@ -107,8 +107,10 @@ static u32 grant_limit(struct gc_heap *heap)
 {
 	u8 phase = READ_ONCE(heap->schedule.phase);
 
+	if (gc_is_behind(heap))
+		return 1;
 	if (phase == GCHEAP_PHASE_PREPARE || phase == GCHEAP_PHASE_MARK_START ||
-	    READ_ONCE(heap->marking.state) == GC_REGREYING || gc_is_behind(heap))
+	    READ_ONCE(heap->marking.state) == GC_REGREYING)
 		return 2;
 	return clamp_t(u64, gc_room(heap) >> (GCHEAP_BLOCK_SHIFT + 5), 1, GCHEAP_MAX_GRANTS);
 }

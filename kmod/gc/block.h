@@ -100,6 +100,7 @@ struct gc_class {
 		u32 objects;
 		bool gains;
 		struct gc_block *destination;
+		struct gc_block *promoted; /* the last destination in the old generation */
 		struct gc_forward *last;
 	} plan;
 	DECLARE_BITMAP(slots, GC_BLOCK_WORDS);
@@ -206,7 +207,6 @@ struct gc_region {
 	bool candidate; /* for a mixed collection, so references into it are remembered */
 	u32 candidate_bytes; /* that were live when it became one */
 	bool collected; /* has blocks in this evacuation's set */
-	u64 last_remembered; /* the newest entry of its set, plus one */
 	struct gc_vector remembered_set; /* pages that may point into it */
 	unsigned long *visited; /* the verifier's marks */
 	u32 copies[GC_REGION_BLOCKS * GC_BLOCK_PAGES]; /* the numbers of the pages' snapshots */

@@ -46,6 +46,17 @@ u64 gc_old_bytes(struct gc_heap *heap)
 	return (claimed - min(claimed, young)) << GCHEAP_BLOCK_SHIFT;
 }
 
+u64 gc_eden_room(struct gc_heap *heap)
+{
+	const struct gc_eden *eden = &heap->eden;
+	u64 free = (gc_room(heap) >> GCHEAP_BLOCK_SHIFT) + READ_ONCE(eden->allocated);
+	u64 collected = READ_ONCE(eden->collected_young) << GCHEAP_BLOCK_SHIFT;
+	/* Of the eden, in 16ths: twice what survived last time, and never less than a quarter. */
+	u64 survivors = collected ? clamp(32 * READ_ONCE(eden->copied_young) / collected, 4ULL, 17ULL) : 17;
+
+	return free * 16 / (16 + survivors);
+}
+
 static bool is_movable_old(const struct gc_block *block)
 {
 	return READ_ONCE(block->state) == GC_SMALL && READ_ONCE(block->role) == GCHEAP_ROLE_OLD &&
@@ -73,7 +84,6 @@ void gc_collect_region(struct gc_heap *heap, struct gc_region *region)
 
 	guard(mutex)(&region->lock);
 	guard(mutex)(&heap->space.lock);
-	region->candidate = false;
 	gc_for_each_block(block, region) {
 		if (is_movable_old(block)) {
 			bitmap_zero(block->marks, GC_BLOCK_SLOTS);
@@ -93,11 +103,12 @@ static enum gc_outcome evacuate_roots(struct gc_heap *heap)
 	scoped_guard(mutex, &heap->space.lock) {
 		list_for_each_entry_safe(block, next, &eden->young, link)
 			add_to_set(heap, block);
-		eden->collected_young = eden->allocated + eden->survivors;
+		WRITE_ONCE(eden->collected_young, eden->allocated + eden->survivors);
 		WRITE_ONCE(eden->allocated, 0);
 	}
 	eden->survivors = 0;
 	eden->copied = 0;
+	WRITE_ONCE(eden->copied_young, 0);
 	eden->failed = false;
 	eden->rescanned = atomic64_read(&heap->counters.rescanned);
 	gc_trace_begin(evacuation(heap), IN_SET + 1, GC_SCAN_EPHEMERON);
@@ -212,6 +223,8 @@ static void place(struct gc_heap *heap, struct gc_block *block, u8 age)
 		return;
 	}
 	eden->copied += bytes;
+	if (READ_ONCE(block->young))
+		WRITE_ONCE(eden->copied_young, eden->copied_young + bytes);
 	if (age)
 		eden->survivors += heap->plan.destinations - destinations;
 	else if (READ_ONCE(block->young))
@@ -373,6 +386,8 @@ const struct gc_verb gc_watch_old = { .region = tidy };
 static enum gc_outcome begin_compacting(struct gc_heap *heap)
 {
 	WRITE_ONCE(heap->plan.epoch, gc_colours(heap).epoch);
+	for (size_t i = 0; i < heap->plan.count; i++)
+		gc_region_of(heap->plan.forwards[i].source)->collected = true;
 	return GC_NEXT;
 }
 

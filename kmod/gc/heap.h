@@ -197,6 +197,8 @@ struct gc_eden {
 	u64 survivors; /* blocks */
 	u64 copied; /* bytes, by the last pause */
 	u64 rescanned; /* pages, by the last pause */
+	atomic64_t old_pages; /* with slots, when remembered sets were last rebuilt */
+	u64 copied_young; /* bytes of `copied` */
 	u64 collected_young; /* blocks, by the last pause */
 	u8 to_space;
 	bool forgot; /* a remembered set has lost an entry */
@@ -420,6 +422,12 @@ static inline u32 gc_nr_regions(const struct gc_heap *heap)
 static inline struct gc_region *gc_region_numbered(const struct gc_heap *heap, u64 index)
 {
 	return heap->space.regions[array_index_nospec(index, (u64)heap->space.span_regions)];
+}
+
+/* gc_region_at() - the region of an offset that is known to have one. */
+static inline struct gc_region *gc_region_at(const struct gc_heap *heap, u64 offset)
+{
+	return heap->space.regions[offset >> GCHEAP_REGION_SHIFT];
 }
 
 /* gc_block_at() - the block of an offset within the span, or NULL if it was never committed. */

@@ -16,8 +16,8 @@
 #define IDLE_TICKS 2U
 #define MAX_IDLE_TICKS 256U
 #define RELEASE_AFTER_NS (3 * NSEC_PER_SEC)
-#define MIN_HELP_NS (60 * NSEC_PER_USEC)
-#define MAX_HELP_NS (800 * NSEC_PER_USEC)
+#define MIN_HELP_NS (30 * NSEC_PER_USEC)
+#define MAX_HELP_NS NSEC_PER_MSEC
 #define MIN_GROWING_REGIONS 8U
 #define MAX_SPARE_REGIONS 8ULL
 #define FEW_FAULTS 64U
@@ -228,7 +228,7 @@ bool gc_is_behind(struct gc_heap *heap)
 /* Long enough for grants at this rate to make the runway last until the marking has ended. */
 u64 gc_help_ns(struct gc_heap *heap)
 {
-	u64 grants = runway(heap) / (3 * GCHEAP_BLOCK_SIZE) + 1;
+	u64 grants = runway(heap) / (3 * GCHEAP_BLOCK_SIZE / 2) + 1;
 
 	return clamp_t(u64, READ_ONCE(heap->pacer.expected_ns) * part_left(heap) / 16 / grants,
 		       MIN_HELP_NS, MAX_HELP_NS);

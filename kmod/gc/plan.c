@@ -128,19 +128,43 @@ static u32 take_marks(struct gc_forward *forward, struct gc_block *source)
 	return live;
 }
 
+/*
+ * A pause that promotes a few objects would otherwise leave a block nearly empty for each class. The
+ * block must be one that no marking has judged or is judging, and be filled from its start.
+ */
+static struct gc_block *resume_promoting(struct gc_heap *heap, struct gc_forward *feed, struct gc_class *class)
+{
+	struct gc_block *block = class->plan.promoted;
+
+	if (!block || !heap->collector->has_eden)
+		return NULL;
+	guard(mutex)(&gc_region_of(block)->lock);
+	if (block->birth[GC_MARKING] != heap->marking.birth || block->birth[GC_EVACUATION] != GC_NEVER ||
+	    block->class != class || block->young || block->fresh || block->feed ||
+	    block->live == block->count || find_next_zero_bit(gc_used(block), block->count, 0) != block->live)
+		return NULL;
+	block->feed = feed;
+	return block;
+}
+
 static bool find_room(struct gc_heap *heap, struct gc_forward *forward, u32 live, u8 role, u8 age)
 {
 	struct gc_class *class = forward->source->class;
 	struct gc_block *first = NULL, *second = NULL;
+	bool chained = class->plan.stamp == heap->plan.stamp && class->plan.destination->live < forward->count;
 
-	if (class->plan.stamp == heap->plan.stamp && class->plan.destination->live < forward->count)
+	if (chained)
 		first = class->plan.destination;
+	else if (role == GCHEAP_ROLE_OLD)
+		first = resume_promoting(heap, forward, class);
 	if (!first || first->live + live > forward->count) {
 		second = new_destination(heap, forward, class, role, age);
+		if (!second && first && !chained)
+			first->feed = NULL;
 		if (!second)
 			return false;
 	}
-	if (first)
+	if (chained)
 		class->plan.last->next = forward;
 	first = first ?: second;
 	second = second ?: first;
@@ -152,6 +176,8 @@ static bool find_room(struct gc_heap *heap, struct gc_forward *forward, u32 live
 	class->plan.stamp = heap->plan.stamp;
 	class->plan.destination = second;
 	class->plan.last = forward;
+	if (role == GCHEAP_ROLE_OLD)
+		class->plan.promoted = second;
 	return true;
 }
 

@@ -7,27 +7,51 @@
  */
 #include "tracing.h"
 
-static void remember(struct gc_heap *heap, struct gc_block *block, u32 page, struct gc_block *target)
-{
-	struct gc_region *region = gc_region_of(target);
-	struct gc_vector *set = &region->remembered_set;
-	u64 entry = (u64)block->number * GC_BLOCK_PAGES + page;
+/* The regions that one page points into, by their low bits, so that each is entered once. */
+struct targets {
+	u64 present;
+	struct gc_region *regions[64];
+};
 
-	if ((!READ_ONCE(target->young) && !region->candidate) ||
-	    READ_ONCE(region->last_remembered) == entry + 1)
-		return;
+static void remember(struct gc_heap *heap, struct targets *targets, u64 page)
+{
+	u32 i;
+
 	guard(mutex)(&heap->eden.lock);
-	WRITE_ONCE(region->last_remembered, entry + 1);
-	/* With no memory for the entry, the next pause scans every old page instead. */
-	if (!gc_vector_push(heap, set, entry))
-		heap->eden.forgot = true;
+	gc_for_each_bit(i, targets->present) {
+		struct gc_vector *set = &targets->regions[i]->remembered_set;
+
+		if (set->count && set->items[set->count - 1] == page)
+			continue;
+		/* A page that is written again and again is entered each time. */
+		if (set->count == set->capacity && targets->regions[i]->candidate &&
+		    set->count > 2 * (atomic64_read(&heap->eden.old_pages) + GC_PAGE_WORDS))
+			gc_vector_sort(set);
+		/* With no memory for the entry, the next pause scans every old page instead. */
+		if (!gc_vector_push(heap, set, page))
+			heap->eden.forgot = true;
+	}
+	targets->present = 0;
+}
+
+static __always_inline void add_target(struct gc_heap *heap, struct targets *targets, u64 page,
+				       struct gc_block *target)
+{
+	u32 i = target->number / GC_REGION_BLOCKS % ARRAY_SIZE(targets->regions);
+	struct gc_region *region = gc_region_of(target);
+
+	if (!READ_ONCE(target->young) && !region->candidate)
+		return;
+	if (targets->present & BIT(i) && targets->regions[i] != region)
+		remember(heap, targets, page);
+	targets->regions[i] = region;
+	targets->present |= BIT(i);
 }
 
 void gc_forget_remembered(struct gc_heap *heap, struct gc_region *region)
 {
 	guard(mutex)(&heap->eden.lock);
 	gc_vector_free(heap, &region->remembered_set);
-	WRITE_ONCE(region->last_remembered, 0);
 }
 
 void gc_recall(struct gc_heap *heap, struct gc_region *region)
@@ -46,41 +70,61 @@ void gc_recall(struct gc_heap *heap, struct gc_region *region)
 	gc_forget_remembered(heap, region);
 }
 
+struct update {
+	struct gc_colours colours;
+	u8 unknown; /* pages that may point to candidates without being in their sets */
+};
+
+/* Returns the block that the slot now points into, if that is one that matters. */
+static __always_inline struct gc_block *update_slot(const struct gc_colours *colours, u64 *slot, bool unknown)
+{
+	u64 word = READ_ONCE(*slot), offset = word - colours->good;
+	const struct gc_forward *forward;
+	struct gc_block *target;
+
+	if (offset >= colours->span || !gc_has_reference_tag(colours, word))
+		return NULL;
+	offset = array_index_nospec(offset, colours->span);
+	target = gc_block_at(colours->heap, offset);
+	/* Most targets are in regions that the pause leaves alone, and their blocks are not looked at. */
+	if (!target || !(gc_region_at(colours->heap, offset)->collected || (unknown && gc_region_at(colours->heap, offset)->candidate)))
+		return NULL;
+	forward = READ_ONCE(target->forward);
+	if (!forward)
+		return target;
+	offset = gc_forward(forward, offset);
+	WRITE_ONCE(*slot, offset == GC_NOWHERE ? 0 : colours->good + offset);
+	return offset == GC_NOWHERE ? NULL : gc_block_at(colours->heap, offset);
+}
+
 /* Points a page's slots at their targets' new places, and remembers where an old page points. */
 static void update_page(void *context, struct gc_block *block, u32 page, const unsigned long *slots)
 {
-	const struct gc_colours colours = *(const struct gc_colours *)context;
+	const struct update update = *(const struct update *)context;
 	u64 *words = gc_page_memory(block, page);
+	u64 number = (u64)block->number * GC_BLOCK_PAGES + page;
 	bool old = !READ_ONCE(block->young);
+	struct targets targets;
 	u32 bit;
 
+	targets.present = 0;
 	for (u32 i = 0; i < GC_PAGE_BITMAP_WORDS; i++, words += 64) {
 		gc_for_each_bit(bit, slots[i]) {
-			u64 word = READ_ONCE(words[bit]), offset = word - colours.good;
-			const struct gc_forward *forward;
-			struct gc_block *target;
+			struct gc_block *target = update_slot(&update.colours, &words[bit], update.unknown & BIT(page));
 
-			if (offset >= colours.span || !gc_has_reference_tag(&colours, word))
-				continue;
-			target = gc_block_at(colours.heap, array_index_nospec(offset, colours.span));
-			forward = target ? READ_ONCE(target->forward) : NULL;
-			if (forward) {
-				offset = gc_forward(forward, offset);
-				WRITE_ONCE(words[bit], offset == GC_NOWHERE ? 0 : colours.good + offset);
-				target = offset == GC_NOWHERE ? NULL : gc_block_at(colours.heap, offset);
-			}
 			if (target && old)
-				remember(colours.heap, block, page, target);
+				add_target(update.colours.heap, &targets, number, target);
 		}
 	}
+	if (targets.present)
+		remember(update.colours.heap, &targets, number);
 }
 
 void gc_update_pages(struct gc_heap *heap, struct gc_block *block, u8 pages)
 {
-	struct gc_colours colours = gc_colours(heap);
+	struct update update = { gc_colours(heap), pages == GC_ALL_PAGES ? pages : READ_ONCE(block->dirty) };
 
-	gc_visit_pages(block, pages, block->live == block->count ? NULL : gc_used(block), update_page,
-		       &colours);
+	gc_visit_pages(block, pages, block->live == block->count ? NULL : gc_used(block), update_page, &update);
 }
 
 /* Nothing has been planned, so this only remembers. What the program writes meanwhile is dirty. */
@@ -90,9 +134,17 @@ static void rebuild(struct gc_worker *worker, struct gc_region *region)
 
 	gc_for_each_block(block, region) {
 		guard(mutex)(&region->lock);
-		if (gc_is_outside_evacuation(block) && !READ_ONCE(block->fresh))
-			gc_update_pages(worker->heap, block, GC_ALL_PAGES);
+		if (!gc_is_outside_evacuation(block) || READ_ONCE(block->fresh))
+			continue;
+		gc_update_pages(worker->heap, block, GC_ALL_PAGES);
+		atomic64_add(GC_BLOCK_PAGES, &worker->heap->eden.old_pages);
 	}
 }
 
-const struct gc_verb gc_rebuild_remembered = { .region = rebuild };
+static enum gc_outcome begin_rebuilding(struct gc_heap *heap)
+{
+	atomic64_set(&heap->eden.old_pages, 0);
+	return GC_NEXT;
+}
+
+const struct gc_verb gc_rebuild_remembered = { .begin = begin_rebuilding, .region = rebuild };

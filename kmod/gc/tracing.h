@@ -150,6 +150,8 @@ static inline bool gc_is_outside_evacuation(const struct gc_block *block)
 	       !READ_ONCE(block->young) && READ_ONCE(block->birth[GC_EVACUATION]) == GC_NEVER;
 }
 
+/** gc_eden_room() - the most blocks that the eden can have, and leave room for its survivors */
+u64 gc_eden_room(struct gc_heap *heap);
 /** gc_old_bytes() - the size of the blocks that are neither free nor young */
 u64 gc_old_bytes(struct gc_heap *heap);
 /** gc_collect_region() - add a candidate's old blocks to the evacuation that is about to start */

@@ -3,7 +3,6 @@
  * Types and their size classes: which words of a block are reference slots.
  */
 #include <linux/err.h>
-#include <linux/sort.h>
 
 #include "memory.h"
 
@@ -140,11 +139,6 @@ void gc_types_destroy(struct gc_heap *heap)
 		gc_free(heap, heap->types.chunks[i], GC_TYPE_CHUNK * sizeof(struct gc_type *));
 }
 
-static int compare_words(const void *a, const void *b)
-{
-	return (*(const u64 *)a > *(const u64 *)b) - (*(const u64 *)a < *(const u64 *)b);
-}
-
 /* Turns the program's byte offsets into rising word offsets with no repeats. */
 static int read_refs(struct gc_heap *heap, struct gc_vector *refs, u64 address, u32 count, u64 size)
 {
@@ -154,14 +148,12 @@ static int read_refs(struct gc_heap *heap, struct gc_vector *refs, u64 address, 
 		return -ENOMEM;
 	if (copy_from_user(refs->items, u64_to_user_ptr(address), count * sizeof(u64)))
 		return -EFAULT;
-	sort(refs->items, count, sizeof(u64), compare_words, NULL);
-	for (u32 i = 0; i < count; i++) {
-		u64 word = refs->items[i] / 8;
-
-		if (refs->items[i] % 8 || word >= size / 8)
+	refs->count = count;
+	gc_vector_sort(refs);
+	for (size_t i = 0; i < refs->count; i++) {
+		if (refs->items[i] % 8 || refs->items[i] / 8 >= size / 8)
 			return -EINVAL;
-		if (!refs->count || refs->items[refs->count - 1] != word)
-			refs->items[refs->count++] = word;
+		refs->items[i] /= 8;
 	}
 	return 0;
 }

@@ -2,6 +2,8 @@
 /*
  * The collector's own memory: counted allocations, and arrays that grow by doubling.
  */
+#include <linux/sort.h>
+
 #include "heap.h"
 
 void *gc_alloc(struct gc_heap *heap, size_t size)
@@ -49,6 +51,22 @@ bool gc_vector_append(struct gc_heap *heap, struct gc_vector *vector, const u64 
 	memcpy(vector->items + vector->count, items, count * sizeof(u64));
 	vector->count += count;
 	return true;
+}
+
+static int compare(const void *a, const void *b)
+{
+	return (*(const u64 *)a > *(const u64 *)b) - (*(const u64 *)a < *(const u64 *)b);
+}
+
+void gc_vector_sort(struct gc_vector *vector)
+{
+	size_t count = vector->count;
+
+	sort(vector->items, count, sizeof(u64), compare, NULL);
+	vector->count = min(count, 1UL);
+	for (size_t i = 1; i < count; i++)
+		if (vector->items[i] != vector->items[vector->count - 1])
+			vector->items[vector->count++] = vector->items[i];
 }
 
 void gc_vector_free(struct gc_heap *heap, struct gc_vector *vector)

@@ -20,6 +20,8 @@ bool gc_vector_reserve(struct gc_heap *heap, struct gc_vector *vector, size_t ca
 /** gc_vector_append() - add @count items, or none if there is no memory */
 bool gc_vector_append(struct gc_heap *heap, struct gc_vector *vector, const u64 *items,
 		      size_t count);
+/** gc_vector_sort() - put the items in rising order, and drop repeats */
+void gc_vector_sort(struct gc_vector *vector);
 /** gc_vector_free() - leave it empty */
 void gc_vector_free(struct gc_heap *heap, struct gc_vector *vector);
 

@@ -3,8 +3,9 @@
  * g1: evacuation pauses that are sized to a goal, and a concurrent marking that finds the emptiest
  * old regions for the mixed pauses after it.
  *
- * The cost model has a price for each young block and each old byte that a pause collects. Both are
- * fitted to past pauses, rising at once and falling slowly, since a long pause is the worse mistake.
+ * The cost model has a price for each young block that a pause collects, and for each byte that it
+ * copies and each page that it scans on an old region's account. The prices are fitted to past pauses,
+ * rising at once and falling slowly, since a long pause is the worse mistake.
  */
 #include "collectors.h"
 
@@ -12,15 +13,18 @@
 #define FIRST_EDEN_BLOCKS 32ULL
 #define GOAL_PERCENT 60U /* of the pause goal, which leaves room for being wrong */
 #define CANDIDATE_PERCENT 85U /* an old region that is any fuller is not worth copying */
-#define MIXED_PAUSES 8U /* the candidates are spread over at most this many */
+#define WASTE_PERCENT 5U /* of the heap, which is not worth any mixed pause */
+#define MIXED_PAUSES 2U /* the candidates are spread over at least this many */
 #define DENSITY_STEP (GCHEAP_REGION_SIZE / 32) /* candidates closer than this count as equal */
-#define FIRST_PS_PER_BYTE 2000U
+#define PAGE_AS_BYTES 2048U /* scanning a page takes about as long as copying so many */
+#define FIRST_PS_PER_BYTE 1000U
 
 struct g1 {
 	u64 eden_blocks;
 	u64 ns_per_block;
 	u64 ps_per_byte;
 	u64 old_bytes; /* that this pause copies */
+	u64 old_pages; /* in the remembered sets of its old regions */
 	u32 candidates;
 	u32 regions_per_pause;
 	bool mixed; /* the candidates' remembered sets are complete */
@@ -29,11 +33,10 @@ struct g1 {
 static u64 eden_blocks(struct gc_heap *heap)
 {
 	const struct g1 *g1 = heap->policy;
-	u64 free = (gc_room(heap) >> GCHEAP_BLOCK_SHIFT) + READ_ONCE(heap->eden.allocated);
 	u64 least = min(READ_ONCE(heap->pacer.capacity) >> (GCHEAP_BLOCK_SHIFT + 5),
 			gc_free_blocks(heap) / 4);
 
-	return max(min(READ_ONCE(g1->eden_blocks) ?: FIRST_EDEN_BLOCKS, max(free / 2, least)),
+	return max(min(READ_ONCE(g1->eden_blocks) ?: FIRST_EDEN_BLOCKS, max(gc_eden_room(heap), least)),
 		   MIN_EDEN_BLOCKS);
 }
 
@@ -47,9 +50,13 @@ static u64 budget_ns(const struct gc_heap *heap)
 	return heap->config.pause_ns / 100 * GOAL_PERCENT;
 }
 
-static u64 copy_ns(const struct g1 *g1, u64 bytes)
+/* Remembered sets overlap, and together cannot name more pages than there are. */
+static u64 old_ns(struct gc_heap *heap, u64 bytes, u64 pages)
 {
-	return bytes * (g1->ps_per_byte ?: FIRST_PS_PER_BYTE) / 1000;
+	const struct g1 *g1 = heap->policy;
+
+	pages = min_t(u64, pages, atomic64_read(&heap->eden.old_pages));
+	return (bytes + pages * PAGE_AS_BYTES) * (g1->ps_per_byte ?: FIRST_PS_PER_BYTE) / 1000;
 }
 
 static bool is_mixed(struct gc_heap *heap)
@@ -68,12 +75,15 @@ static enum gc_outcome size_survivors(struct gc_heap *heap)
 
 	heap->eden.survivor_limit = max(eden_blocks(heap) / 4, FIRST_EDEN_BLOCKS);
 	g1->old_bytes = 0;
+	g1->old_pages = 0;
 	return GC_NEXT;
 }
 
-static bool fits(struct gc_heap *heap, u64 bytes)
+static bool fits(struct gc_heap *heap, const struct g1 *g1, const struct gc_region *region)
 {
-	return copy_ns(heap->policy, bytes) <= budget_ns(heap) / 2 &&
+	u64 bytes = g1->old_bytes + region->candidate_bytes;
+
+	return old_ns(heap, bytes, g1->old_pages + region->remembered_set.count) <= budget_ns(heap) / 2 &&
 	       bytes <= (gc_free_blocks(heap) << GCHEAP_BLOCK_SHIFT) / 2;
 }
 
@@ -87,12 +97,16 @@ static void take_candidates(struct gc_heap *heap, struct g1 *g1)
 		gc_for_each_region(region, heap) {
 			if (!region->candidate || region->candidate_bytes > most)
 				continue;
-			if (taken == g1->regions_per_pause ||
-			    (taken && !fits(heap, g1->old_bytes + region->candidate_bytes)))
+			if (taken == g1->regions_per_pause || (taken && !fits(heap, g1, region)))
 				return;
-			gc_collect_region(heap, region);
-			g1->old_bytes += region->candidate_bytes;
 			g1->candidates--;
+			region->candidate = false;
+			/* One that would be too much even alone is left to a full collection. */
+			if (!fits(heap, g1, region))
+				continue;
+			g1->old_bytes += region->candidate_bytes;
+			g1->old_pages += region->remembered_set.count;
+			gc_collect_region(heap, region);
 			taken++;
 		}
 	}
@@ -119,19 +133,17 @@ static enum gc_outcome fit_model(struct gc_heap *heap)
 	const struct gc_eden *eden = &heap->eden;
 	u64 ns = ktime_get_ns() - heap->schedule.of_pause.start_ns;
 	u64 for_young = budget_ns(heap) / (g1->mixed ? 2 : 1), blocks;
+	u64 work = eden->copied + eden->rescanned * PAGE_AS_BYTES;
 
-	if (g1->old_bytes) {
-		u64 old_ns = ns * (16 * g1->old_bytes / max(eden->copied, g1->old_bytes)) / 32;
-
-		g1->ps_per_byte = refit(g1->ps_per_byte, min(old_ns * 1000 / g1->old_bytes, 100000ULL));
-		ns -= old_ns;
-	}
+	if (work > GCHEAP_REGION_SIZE / 4)
+		g1->ps_per_byte = refit(g1->ps_per_byte, ns * 1000 / work);
+	ns -= min(ns - ns / 4, old_ns(heap, g1->old_bytes, g1->old_pages));
 	if (!gc_wanted(heap, GC_WANT_DUE))
 		return GC_NEXT;
 	g1->ns_per_block = refit(g1->ns_per_block, ns / (eden->collected_young + 1) + 1);
 	blocks = for_young / g1->ns_per_block;
 	blocks -= min(blocks / 2, eden->survivors);
-	WRITE_ONCE(g1->eden_blocks, clamp(blocks, 1ULL, 2 * max(eden->collected_young, FIRST_EDEN_BLOCKS)));
+	WRITE_ONCE(g1->eden_blocks, clamp(blocks, 1ULL, 4 * max(eden->collected_young, FIRST_EDEN_BLOCKS)));
 	return GC_NEXT;
 }
 
@@ -151,6 +163,7 @@ static enum gc_outcome pick_candidates(struct gc_heap *heap)
 {
 	struct g1 *g1 = heap->policy;
 	struct gc_region *region;
+	u64 waste = 0;
 	u32 blocks;
 
 	gc_for_each_region(region, heap) {
@@ -158,8 +171,10 @@ static enum gc_outcome pick_candidates(struct gc_heap *heap)
 		region->candidate = blocks > 1 && region->candidate_bytes * 100 <
 							  blocks * GCHEAP_BLOCK_SIZE * CANDIDATE_PERCENT;
 		g1->candidates += region->candidate;
+		if (region->candidate)
+			waste += blocks * GCHEAP_BLOCK_SIZE - region->candidate_bytes;
 	}
-	return GC_NEXT;
+	return waste * 100 < gc_old_bytes(heap) * WASTE_PERCENT ? drop_candidates(heap) : GC_NEXT;
 }
 
 static bool has_candidates(struct gc_heap *heap)
@@ -172,7 +187,9 @@ static enum gc_outcome allow_mixed(struct gc_heap *heap)
 	struct g1 *g1 = heap->policy;
 
 	g1->mixed = g1->candidates;
-	g1->regions_per_pause = DIV_ROUND_UP(g1->candidates, MIXED_PAUSES / 2);
+	if (g1->mixed)
+		WRITE_ONCE(g1->eden_blocks, DIV_ROUND_UP(g1->eden_blocks, 2));
+	g1->regions_per_pause = DIV_ROUND_UP(g1->candidates, MIXED_PAUSES);
 	return GC_NEXT;
 }
 

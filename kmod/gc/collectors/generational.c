@@ -3,8 +3,7 @@
  * generational: an eden, two survivor spaces and an old generation, all collected in pauses.
  *
  * Of the room that the last major collection left, the old generation may grow into half. The eden
- * has half of what is free, so that everything in it could survive, and a survivor space a quarter
- * of that.
+ * has what is free, less room for its survivors, and a survivor space a quarter of that.
  */
 #include "collectors.h"
 
@@ -12,9 +11,7 @@
 
 static u64 eden_blocks(struct gc_heap *heap)
 {
-	u64 free = (gc_room(heap) >> GCHEAP_BLOCK_SHIFT) + READ_ONCE(heap->eden.allocated);
-
-	return max(free / 2, MIN_EDEN_BLOCKS);
+	return max(gc_eden_room(heap), MIN_EDEN_BLOCKS);
 }
 
 static bool eden_is_full(struct gc_heap *heap, bool has_holes)
