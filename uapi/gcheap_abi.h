@@ -15,7 +15,7 @@
 #include <linux/types.h>
 
 #define GCHEAP_ABI_VERSION 1
-#define GCHEAP_DEVICE "/dev/gcheap"
+#define GCHEAP_DEVICE	   "/dev/gcheap"
 
 /*
  * The heap is `span` bytes of offsets, a power of two, and is seen four times in a row:
@@ -27,30 +27,36 @@
  *
  * The offset given to mmap() is the distance from base. Both mappings are MAP_SHARED.
  */
-enum gcheap_view { GCHEAP_MAPPED0, GCHEAP_MAPPED1, GCHEAP_REMAPPED, GCHEAP_RAW, GCHEAP_NR_VIEWS };
+enum gcheap_view {
+	GCHEAP_MAPPED0,
+	GCHEAP_MAPPED1,
+	GCHEAP_REMAPPED,
+	GCHEAP_RAW,
+	GCHEAP_NR_VIEWS
+};
 
-#define GCHEAP_GRANULE 16U
-#define GCHEAP_BLOCK_SHIFT 15
-#define GCHEAP_BLOCK_SIZE (1UL << GCHEAP_BLOCK_SHIFT)
+#define GCHEAP_GRANULE	    16U
+#define GCHEAP_BLOCK_SHIFT  15
+#define GCHEAP_BLOCK_SIZE   (1UL << GCHEAP_BLOCK_SHIFT)
 #define GCHEAP_REGION_SHIFT 21
-#define GCHEAP_REGION_SIZE (1UL << GCHEAP_REGION_SHIFT)
+#define GCHEAP_REGION_SIZE  (1UL << GCHEAP_REGION_SHIFT)
 #define GCHEAP_BITMAP_WORDS (GCHEAP_BLOCK_SIZE / GCHEAP_GRANULE / 64)
 
 /* Limits. A request past one fails at once, with E2BIG. */
-#define GCHEAP_MIN_HEAP (2 * GCHEAP_REGION_SIZE)
+#define GCHEAP_MIN_HEAP	      (2 * GCHEAP_REGION_SIZE)
 #define GCHEAP_MAX_SPAN_SHIFT 41
-#define GCHEAP_MAX_HEAP (1ULL << 40)
-#define GCHEAP_MAX_WORKERS 64U
-#define GCHEAP_MAX_TYPES 65536U
-#define GCHEAP_MAX_TYPE_REFS 65536U
-#define GCHEAP_MAX_THREADS 65536U
-#define GCHEAP_MAX_ROOT_SETS 65536U
-#define GCHEAP_MAX_ROOTS (1U << 26) /* slots and frames of one thread, and global slots */
-#define GCHEAP_MAX_PINS (1U << 26)
+#define GCHEAP_MAX_HEAP	      (1ULL << 40)
+#define GCHEAP_MAX_WORKERS    64U
+#define GCHEAP_MAX_TYPES      65536U
+#define GCHEAP_MAX_TYPE_REFS  65536U
+#define GCHEAP_MAX_THREADS    65536U
+#define GCHEAP_MAX_ROOT_SETS  65536U
+#define GCHEAP_MAX_ROOTS      (1U << 26) /* slots and frames of one thread, and global slots */
+#define GCHEAP_MAX_PINS	      (1U << 26)
 #define GCHEAP_MAX_FINALIZERS (1U << 26)
-#define GCHEAP_MAX_GRANTS 32U
-#define GCHEAP_MAX_TENURE 15U
-#define GCHEAP_NAME_SIZE 48
+#define GCHEAP_MAX_GRANTS     32U
+#define GCHEAP_MAX_TENURE     15U
+#define GCHEAP_NAME_SIZE      48
 
 /* Objects of an array type lie in slots of one of these sizes, or in whole blocks above them. */
 #define GCHEAP_NR_SIZE_CLASSES 72U
@@ -78,7 +84,11 @@ static inline __u32 gcheap_class_size(__u32 size_class)
  * Memory that the process owns and the collector reads or writes. The collector trusts none of it.
  */
 
-enum gcheap_client_request { GCHEAP_CLIENT_NONE, GCHEAP_CLIENT_ROOTS, GCHEAP_CLIENT_FINISH };
+enum gcheap_client_request {
+	GCHEAP_CLIENT_NONE,
+	GCHEAP_CLIENT_ROOTS,
+	GCHEAP_CLIENT_FINISH
+};
 
 /**
  * struct gcheap_control - what the collector tells the library; only the collector writes it
@@ -104,8 +114,8 @@ struct gcheap_control {
 	char message[192];
 };
 
-#define GCHEAP_BLOCK_HEAD 0x40000000U /* first block of a large object; size counts its blocks */
-#define GCHEAP_BLOCK_TAIL 0x80000000U /* a later one; size counts the blocks back to the head */
+#define GCHEAP_BLOCK_HEAD      0x40000000U /* first block of a large object; size counts its blocks */
+#define GCHEAP_BLOCK_TAIL      0x80000000U /* a later one; size counts the blocks back to the head */
 #define GCHEAP_BLOCK_TYPE_MASK (GCHEAP_MAX_TYPES - 1)
 
 /* One per block of the span, written when the block is put to use and stale once it is freed. */
@@ -161,13 +171,17 @@ enum gcheap_collector {
 	GCHEAP_NR_COLLECTORS
 };
 
-enum gcheap_young { GCHEAP_YOUNG_AUTO, GCHEAP_YOUNG_ON, GCHEAP_YOUNG_OFF };
+enum gcheap_young {
+	GCHEAP_YOUNG_AUTO,
+	GCHEAP_YOUNG_ON,
+	GCHEAP_YOUNG_OFF
+};
 
-#define GCHEAP_VERIFY 0x01U
-#define GCHEAP_STRESS 0x02U /* freed memory is unmapped or poisoned for 16 cycles */
-#define GCHEAP_REGREY 0x04U /* marksweep only */
+#define GCHEAP_VERIFY	    0x01U
+#define GCHEAP_STRESS	    0x02U /* freed memory is unmapped or poisoned for 16 cycles */
+#define GCHEAP_REGREY	    0x04U /* marksweep only */
 #define GCHEAP_CONSERVATIVE 0x08U /* with GCHEAP_REGREY only; see GCHEAP_TRACE */
-#define GCHEAP_NO_HEALING 0x10U /* wrecks the heap, to show that a test can fail */
+#define GCHEAP_NO_HEALING   0x10U /* wrecks the heap, to show that a test can fail */
 #define GCHEAP_NO_SNAPSHOTS 0x20U /* likewise */
 #define GCHEAP_CONFIG_FLAGS 0x3fU
 
@@ -243,7 +257,7 @@ enum gcheap_builtin_type {
 
 /* For array types of a GCHEAP_CONSERVATIVE heap, which then list no references. */
 #define GCHEAP_LAYOUT_ALL_WORDS 0x1U /* every word of the slot may be a reference */
-#define GCHEAP_LAYOUT_CLIENT 0x2U /* a marked object is handed to GCHEAP_TRACE_DRAIN */
+#define GCHEAP_LAYOUT_CLIENT	0x2U /* a marked object is handed to GCHEAP_TRACE_DRAIN */
 
 /*
  * Argument of GCHEAP_DEFINE. refs and elem_refs are addresses of arrays of __u64 byte offsets, each
@@ -292,8 +306,8 @@ struct gcheap_refill {
 
 /* Argument of GCHEAP_RESIZE. */
 struct gcheap_sizing {
-	__u64 min; /* as in struct gcheap_config */
-	__u64 max; /* a limit below the configured one, or 0 for that one */
+	__u64 min;	/* as in struct gcheap_config */
+	__u64 max;	/* a limit below the configured one, or 0 for that one */
 	__u32 headroom; /* percentage of the live data to allocate between cycles; 0 for default */
 	__u32 reserved;
 };
@@ -308,8 +322,8 @@ struct gcheap_roots {
  */
 
 /* Flags of GCHEAP_START. With none it asks for a fresh full cycle that compacts if that pays. */
-#define GCHEAP_START_YOUNG 0x1U /* a young collection, where the collector can run one now */
-#define GCHEAP_START_MOVE_ALL 0x2U /* move every object that can move */
+#define GCHEAP_START_YOUNG	0x1U /* a young collection, where the collector can run one now */
+#define GCHEAP_START_MOVE_ALL	0x2U /* move every object that can move */
 #define GCHEAP_START_CONCURRENT 0x4U /* the cycle that would start by itself; g1's marking */
 
 #define GCHEAP_KEEP_PEEK 0x1U /* ask only: keep nothing alive */
@@ -334,10 +348,10 @@ enum gcheap_phase {
 };
 
 enum gcheap_condition {
-	GCHEAP_UNTIL_CYCLE, /* the cycle whose ticket is the value has ended */
-	GCHEAP_UNTIL_HELD, /* a cycle stands at the held phase, or else GCHEAP_UNTIL_CYCLE */
+	GCHEAP_UNTIL_CYCLE,	  /* the cycle whose ticket is the value has ended */
+	GCHEAP_UNTIL_HELD,	  /* a cycle stands at the held phase, or else GCHEAP_UNTIL_CYCLE */
 	GCHEAP_UNTIL_FINALIZABLE, /* an object is queued */
-	GCHEAP_UNTIL_EVENT, /* the event with this sequence number, or a later one, exists */
+	GCHEAP_UNTIL_EVENT,	  /* the event with this sequence number, or a later one, exists */
 	GCHEAP_NR_CONDITIONS
 };
 
@@ -362,7 +376,7 @@ struct gcheap_wait {
  * pinned stays in that view until it dies.
  */
 enum gcheap_trace_op {
-	GCHEAP_TRACE_ROOTS, /* mark what the `count` words at `address` point into */
+	GCHEAP_TRACE_ROOTS,  /* mark what the `count` words at `address` point into */
 	GCHEAP_TRACE_RESCAN, /* scan again the marked objects on pages written since their scan */
 	GCHEAP_TRACE_DRAIN, /* finish marking; store up to `count` client objects and set `count` */
 	GCHEAP_TRACE_QUERY, /* zero those of the `count` words that point to unmarked heap memory */
@@ -403,18 +417,18 @@ struct gcheap_stats {
 	__u64 bytes_allocated;
 	__u64 flips;
 	__u64 capacity; /* the size that pacing aims for */
-	__u64 live; /* used, as the last full marking found it */
+	__u64 live;	/* used, as the last full marking found it */
 	__u64 metadata;
 	__u64 threads;
 	__u64 pages_healed;
-	__u64 pages_greyed; /* written while marking when no copy could be had */
+	__u64 pages_greyed;    /* written while marking when no copy could be had */
 	__u64 pages_rescanned; /* dirty or remembered pages that were scanned */
 	__u64 mark_overflows;
 	__u64 bytes_promoted;
 	__u64 mixed_cycles;
 	__u64 evacuation_failures;
 	__u64 backoffs; /* pauses put off because a thread was late */
-	__u64 work_ns; /* collecting, by workers and helping threads */
+	__u64 work_ns;	/* collecting, by workers and helping threads */
 	__u64 collector;
 	__u64 phase;
 	__u64 good_view;
@@ -423,7 +437,7 @@ struct gcheap_stats {
 };
 
 #define GCHEAP_EVENT_PAUSE 0x1U /* a whole pause */
-#define GCHEAP_EVENT_PART 0x2U /* a phase within the pause whose event follows */
+#define GCHEAP_EVENT_PART  0x2U /* a phase within the pause whose event follows */
 #define GCHEAP_EVENT_CYCLE 0x4U /* a whole cycle, after its phases */
 #define GCHEAP_EVENT_YOUNG 0x8U /* belongs to a young collection */
 
@@ -496,48 +510,48 @@ struct gcheap_census {
 #define GCHEAP_CREATE _IOW(GCHEAP_IOCTL, 0x01, struct gcheap_config)
 /* In place of GCHEAP_CREATE: copy the frozen heap whose descriptor is the value, for a child. */
 #define GCHEAP_CLONE _IOW(GCHEAP_IOCTL, 0x02, struct gcheap_word)
-#define GCHEAP_RUN _IO(GCHEAP_IOCTL, 0x03)
+#define GCHEAP_RUN   _IO(GCHEAP_IOCTL, 0x03)
 
 #define GCHEAP_DEFINE _IOWR(GCHEAP_IOCTL, 0x10, struct gcheap_layout)
 /* value: the record's address; gives the thread's number there. The thread starts blocked. */
-#define GCHEAP_ATTACH _IOWR(GCHEAP_IOCTL, 0x11, struct gcheap_word)
-#define GCHEAP_DETACH _IOW(GCHEAP_IOCTL, 0x12, struct gcheap_word)
-#define GCHEAP_BLOCK _IOW(GCHEAP_IOCTL, 0x13, struct gcheap_word)
-#define GCHEAP_UNBLOCK _IOW(GCHEAP_IOCTL, 0x14, struct gcheap_word) /* safepoint */
-#define GCHEAP_POLL _IOW(GCHEAP_IOCTL, 0x15, struct gcheap_word) /* safepoint */
-#define GCHEAP_REFILL _IOWR(GCHEAP_IOCTL, 0x16, struct gcheap_refill) /* safepoint */
-#define GCHEAP_ADD_ROOTS _IOW(GCHEAP_IOCTL, 0x17, struct gcheap_roots)
+#define GCHEAP_ATTACH	    _IOWR(GCHEAP_IOCTL, 0x11, struct gcheap_word)
+#define GCHEAP_DETACH	    _IOW(GCHEAP_IOCTL, 0x12, struct gcheap_word)
+#define GCHEAP_BLOCK	    _IOW(GCHEAP_IOCTL, 0x13, struct gcheap_word)
+#define GCHEAP_UNBLOCK	    _IOW(GCHEAP_IOCTL, 0x14, struct gcheap_word)    /* safepoint */
+#define GCHEAP_POLL	    _IOW(GCHEAP_IOCTL, 0x15, struct gcheap_word)    /* safepoint */
+#define GCHEAP_REFILL	    _IOWR(GCHEAP_IOCTL, 0x16, struct gcheap_refill) /* safepoint */
+#define GCHEAP_ADD_ROOTS    _IOW(GCHEAP_IOCTL, 0x17, struct gcheap_roots)
 #define GCHEAP_REMOVE_ROOTS _IOW(GCHEAP_IOCTL, 0x18, struct gcheap_word) /* value: the slots */
 /* value: a pointer into the object; gives its start in the raw view */
-#define GCHEAP_PIN _IOWR(GCHEAP_IOCTL, 0x19, struct gcheap_word)
+#define GCHEAP_PIN   _IOWR(GCHEAP_IOCTL, 0x19, struct gcheap_word)
 #define GCHEAP_UNPIN _IOW(GCHEAP_IOCTL, 0x1a, struct gcheap_word)
 /* value: a reference's target; gives 0 if it is dead, and else the caller loads the target again */
-#define GCHEAP_KEEP _IOWR(GCHEAP_IOCTL, 0x1b, struct gcheap_word)
-#define GCHEAP_FINALIZE _IOW(GCHEAP_IOCTL, 0x1c, struct gcheap_word)
+#define GCHEAP_KEEP	      _IOWR(GCHEAP_IOCTL, 0x1b, struct gcheap_word)
+#define GCHEAP_FINALIZE	      _IOW(GCHEAP_IOCTL, 0x1c, struct gcheap_word)
 #define GCHEAP_NEXT_FINALIZED _IOWR(GCHEAP_IOCTL, 0x1d, struct gcheap_word) /* gives it, or 0 */
-#define GCHEAP_ACCOUNT _IOW(GCHEAP_IOCTL, 0x1e, struct gcheap_word) /* value: signed bytes */
+#define GCHEAP_ACCOUNT	      _IOW(GCHEAP_IOCTL, 0x1e, struct gcheap_word) /* value: signed bytes */
 /* value: a phase to stop before, or GCHEAP_PHASE_NONE to go on. A cycle never stops mid-pause. */
 #define GCHEAP_HOLD _IOW(GCHEAP_IOCTL, 0x1f, struct gcheap_word)
 /* value: the caller's tid. Stops the collector and every other thread, and moves nothing. */
-#define GCHEAP_FREEZE _IOW(GCHEAP_IOCTL, 0x20, struct gcheap_word)
-#define GCHEAP_THAW _IO(GCHEAP_IOCTL, 0x21)
-#define GCHEAP_TRACE _IOWR(GCHEAP_IOCTL, 0x22, struct gcheap_trace)
+#define GCHEAP_FREEZE	   _IOW(GCHEAP_IOCTL, 0x20, struct gcheap_word)
+#define GCHEAP_THAW	   _IO(GCHEAP_IOCTL, 0x21)
+#define GCHEAP_TRACE	   _IOWR(GCHEAP_IOCTL, 0x22, struct gcheap_trace)
 #define GCHEAP_RESET_PEAKS _IO(GCHEAP_IOCTL, 0x23)
 /* Gives the tid of a thread that is keeping a pause waiting, or 0. */
 #define GCHEAP_NOTICE _IOWR(GCHEAP_IOCTL, 0x24, struct gcheap_word)
 /* The descriptor polls readable while objects are queued, or a cycle has ended since this. */
 #define GCHEAP_ACKNOWLEDGE _IO(GCHEAP_IOCTL, 0x25)
 /* value: an object; gives its block's enum gcheap_role, plus its age times 256 */
-#define GCHEAP_ROLE _IOWR(GCHEAP_IOCTL, 0x26, struct gcheap_word)
+#define GCHEAP_ROLE   _IOWR(GCHEAP_IOCTL, 0x26, struct gcheap_word)
 #define GCHEAP_RESIZE _IOW(GCHEAP_IOCTL, 0x27, struct gcheap_sizing)
 
 /* These work from any process. Once the owner is gone, those that wait or start give ESRCH. */
-#define GCHEAP_START _IOWR(GCHEAP_IOCTL, 0x40, struct gcheap_word) /* gives a ticket */
-#define GCHEAP_WAIT _IOW(GCHEAP_IOCTL, 0x41, struct gcheap_wait) /* with a thread: safepoint */
-#define GCHEAP_STATS _IOR(GCHEAP_IOCTL, 0x42, struct gcheap_stats)
-#define GCHEAP_EVENTS _IOWR(GCHEAP_IOCTL, 0x43, struct gcheap_list)
+#define GCHEAP_START   _IOWR(GCHEAP_IOCTL, 0x40, struct gcheap_word) /* gives a ticket */
+#define GCHEAP_WAIT    _IOW(GCHEAP_IOCTL, 0x41, struct gcheap_wait)  /* with a thread: safepoint */
+#define GCHEAP_STATS   _IOR(GCHEAP_IOCTL, 0x42, struct gcheap_stats)
+#define GCHEAP_EVENTS  _IOWR(GCHEAP_IOCTL, 0x43, struct gcheap_list)
 #define GCHEAP_REGIONS _IOWR(GCHEAP_IOCTL, 0x44, struct gcheap_list)
-#define GCHEAP_CENSUS _IOWR(GCHEAP_IOCTL, 0x45, struct gcheap_list)
+#define GCHEAP_CENSUS  _IOWR(GCHEAP_IOCTL, 0x45, struct gcheap_list)
 
 #define GCHEAP_CHECK_SIZE(name, bytes) \
 	typedef char name##_has_its_size[sizeof(struct name) == (bytes) ? 1 : -1]

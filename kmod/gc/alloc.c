@@ -153,9 +153,9 @@ struct large_object {
 };
 
 /* Calls @fn for each block, holding one region at a time and the mapper no longer. */
-static void for_each_part(struct gc_heap *heap, const struct large_object *object,
-			  void (*fn)(struct gc_access *access, struct gc_block *block,
-				     const struct large_object *object))
+static void visit_parts(struct gc_heap *heap, const struct large_object *object,
+			void (*fn)(struct gc_access *access, struct gc_block *block,
+				   const struct large_object *object))
 {
 	u32 number = object->head, end = number + object->length;
 	struct gc_mapper mapper;
@@ -208,11 +208,11 @@ static int grant_large(struct gc_heap *heap, struct gc_class *class, struct gche
 	if (!head)
 		return gc_unpark(heap, refill->thread) ?: -ENOMEM;
 	object.head = head->number;
-	for_each_part(heap, &object, zero_part);
+	visit_parts(heap, &object, zero_part);
 	for (u32 i = 0; i < object.length && !error; i++)
 		error = gc_describe_block(heap, object.head + i, class, object.head, object.length);
 	error = gc_unpark(heap, refill->thread) ?: error;
-	for_each_part(heap, &object, error ? abandon_part : publish_part);
+	visit_parts(heap, &object, error ? abandon_part : publish_part);
 	if (!error) {
 		refill->grants = gc_colours(heap).good + gc_block_offset(head);
 		refill->count = 1;
@@ -261,7 +261,8 @@ static int pace(struct gc_heap *heap, u32 thread, bool has_holes, bool *waited)
 		gc_wake_workers(heap);
 	}
 	if (heap->collector->has_eden) {
-		waiter = (struct gc_waiter){ has_evacuated, atomic64_read(&heap->counters.evacuations),
+		waiter = (struct gc_waiter){ has_evacuated,
+					     atomic64_read(&heap->counters.evacuations),
 					     .help = GC_HELP_FULLY };
 		if (!heap->collector->is_due(heap, has_holes))
 			return 0;
@@ -280,7 +281,12 @@ static int pace(struct gc_heap *heap, u32 thread, bool has_holes, bool *waited)
 	return error == -ETIME || error == -EAGAIN ? 0 : error;
 }
 
-enum attempt { FIRST_TRY, AFTER_THIS_CYCLE, AFTER_FULL_CYCLE, AFTER_LAST_RESORT };
+enum attempt {
+	FIRST_TRY,
+	AFTER_THIS_CYCLE,
+	AFTER_FULL_CYCLE,
+	AFTER_LAST_RESORT
+};
 
 static int memory_was_freed(struct gc_heap *heap, const struct gc_waiter *waiter)
 {
@@ -296,7 +302,8 @@ static int cycle_has_ended(struct gc_heap *heap, const struct gc_waiter *waiter)
 /* Whether another last resort could help: compaction is getting on, or others took what was freed. */
 static bool worth_another_try(struct gc_heap *heap, const struct gcheap_refill *refill)
 {
-	u64 taken = atomic64_read(&heap->counters.allocated) - READ_ONCE(heap->pacer.allocated_at_last_resort);
+	u64 taken = atomic64_read(&heap->counters.allocated) -
+		    READ_ONCE(heap->pacer.allocated_at_last_resort);
 
 	return refill->attempt < AFTER_LAST_RESORT + LAST_RESORTS &&
 	       (READ_ONCE(heap->plan.gained) || taken >= refill->size);

@@ -12,21 +12,60 @@
 
 /* With this many of a block's pages faulted in, the next fault takes all the rest. */
 #define FAULT_AROUND_AFTER 2
-#define DENSE_WRITES 16 /* likewise, for write faults in a region between cycles */
+#define DENSE_WRITES	   16 /* likewise, for write faults in a region between cycles */
+
+/* Neighbouring slots mostly point into one block, so its forwarding is looked up once. */
+struct healer {
+	struct gc_colours colours;
+	u64 block;  /* the address, with its colour, of the last target's */
+	u64 healed; /* that block's in the good view */
+	const struct gc_forward *forward;
+};
+
+static noinline void look_up(struct healer *healer, u64 word)
+{
+	const struct gc_colours *colours = &healer->colours;
+	u64 offset = (word - colours->base) & (colours->span - 1) & ~GC_BLOCK_MASK;
+
+	healer->block = word & ~GC_BLOCK_MASK;
+	healer->healed = colours->good + offset;
+	healer->forward = gc_is_from(colours, word) ? gc_forward_at(colours->heap, offset) : NULL;
+}
+
+static __always_inline void heal_slot(struct healer *healer, u64 *slot)
+{
+	u64 word = READ_ONCE(*slot), offset;
+
+	if (word - healer->block >= GCHEAP_BLOCK_SIZE) {
+		if (!gc_is_reference(&healer->colours, word))
+			return;
+		look_up(healer, word);
+	} else if (!gc_has_reference_tag(&healer->colours, word)) {
+		return;
+	}
+	if (!healer->forward) {
+		WRITE_ONCE(*slot, healer->healed + (word & GC_BLOCK_MASK));
+		return;
+	}
+	offset = gc_forward(healer->forward, word);
+	WRITE_ONCE(*slot, offset == GC_NOWHERE ? 0 : healer->colours.good + offset);
+}
 
 static void heal_page(void *context, struct gc_block *block, u32 page, const unsigned long *slots)
 {
-	const struct gc_colours colours = *(const struct gc_colours *)context;
+	struct healer healer = { *(const struct gc_colours *)context };
 	u64 *words = gc_page_memory(block, page);
 	u32 bit;
 
+	look_up(&healer, healer.colours.good);
 	for (u32 i = 0; i < GC_PAGE_BITMAP_WORDS; i++, words += 64) {
-		gc_for_each_bit(bit, slots[i]) {
-			u64 word = READ_ONCE(words[bit]);
-
-			if (gc_is_reference(&colours, word))
-				WRITE_ONCE(words[bit], gc_heal_address(&colours, word));
+		if (slots[i] == ~0UL) {
+			for (bit = 0; bit < 64; bit++)
+				heal_slot(&healer, &words[bit]);
+			continue;
 		}
+		gc_for_each_bit(bit, slots[i])
+			heal_slot(&healer, &words[bit]);
 	}
 }
 
@@ -50,7 +89,9 @@ static bool page_for_snapshot(struct gc_heap *heap, u32 *number)
 
 	guard(mutex)(&space->lock);
 	if (!space->spare_pages) {
-		block = gc_can_afford_snapshots(heap) ? gc_claim(heap, 2 * GCHEAP_ROLE_OLD + 1, true) : NULL;
+		block = gc_can_afford_snapshots(heap) ?
+				gc_claim(heap, 2 * GCHEAP_ROLE_OLD + 1, true) :
+				NULL;
 		if (!block)
 			return false;
 		list_add(&block->link, &space->snapshots);
@@ -105,7 +146,8 @@ static void snapshot(struct gc_access *access, struct gc_block *block, u8 pages)
 			gc_visit_pages(block, BIT(page), NULL, grey_page, access);
 			continue;
 		}
-		memcpy(gc_numbered_page(access->heap, *copy), gc_page_memory(block, page), GC_PAGE_SIZE);
+		memcpy(gc_numbered_page(access->heap, *copy), gc_page_memory(block, page),
+		       GC_PAGE_SIZE);
 		/* Pairs with the acquire in page_to_read(), and precedes any write to the page. */
 		smp_store_release(&block->copied, block->copied | BIT(page));
 		gc_tally(access->region, GC_SNAPSHOTS, 1);
@@ -172,7 +214,8 @@ bool gc_is_usable(const struct gc_access *access, const struct gc_block *block)
 	if (block->state == GC_FREE)
 		return false;
 	if (block->moving || block->feed)
-		return block->moving != (READ_ONCE(access->heap->plan.epoch) == access->colours.epoch);
+		return block->moving !=
+		       (READ_ONCE(access->heap->plan.epoch) == access->colours.epoch);
 	return true;
 }
 
@@ -256,7 +299,8 @@ int gc_fault(struct gc_heap *heap, struct gc_mapper *mapper, u64 distance, bool 
 	if (!block)
 		return -EFAULT;
 	was_clean = !block->dirty;
-	healed = serve(&access, block, distance >> heap->config.span_shift, page_bit(distance), write);
+	healed = serve(&access, block, distance >> heap->config.span_shift, page_bit(distance),
+		       write);
 	if (was_clean && block->dirty)
 		gc_cap_dirty(&access, block);
 	gc_flush(&access);

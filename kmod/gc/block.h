@@ -15,23 +15,23 @@
 #include "platform.h"
 #include "vector.h"
 
-#define GC_PAGE_SHIFT 12
-#define GC_PAGE_SIZE (1U << GC_PAGE_SHIFT)
-#define GC_PAGE_WORDS (GC_PAGE_SIZE / 8)
-#define GC_BLOCK_PAGES 8U
-#define GC_BLOCK_WORDS (GC_BLOCK_PAGES * GC_PAGE_WORDS)
-#define GC_BLOCK_SLOTS (GCHEAP_BITMAP_WORDS * 64)
+#define GC_PAGE_SHIFT	      12
+#define GC_PAGE_SIZE	      (1U << GC_PAGE_SHIFT)
+#define GC_PAGE_WORDS	      (GC_PAGE_SIZE / 8)
+#define GC_BLOCK_PAGES	      8U
+#define GC_BLOCK_WORDS	      (GC_BLOCK_PAGES * GC_PAGE_WORDS)
+#define GC_BLOCK_SLOTS	      (GCHEAP_BITMAP_WORDS * 64)
 #define GC_BLOCK_BITMAP_WORDS (3 * GCHEAP_BITMAP_WORDS)
-#define GC_BLOCK_MASK (GCHEAP_BLOCK_SIZE - 1)
-#define GC_REGION_BLOCKS 64U
-#define GC_ALL_PAGES 0xffU
-#define GC_ALL_BLOCKS (~0ULL)
-#define GC_GRANTEES 16U
-#define GC_NOWHERE (~0ULL) /* as an offset: no object */
-#define GC_NEVER (~0ULL) /* as a birth: not traced */
+#define GC_BLOCK_MASK	      (GCHEAP_BLOCK_SIZE - 1)
+#define GC_REGION_BLOCKS      64U
+#define GC_ALL_PAGES	      0xffU
+#define GC_ALL_BLOCKS	      (~0ULL)
+#define GC_GRANTEES	      16U
+#define GC_NOWHERE	      (~0ULL) /* as an offset: no object */
+#define GC_NEVER	      (~0ULL) /* as a birth: not traced */
 
 /* Sets @bit to each set bit of the word @mask in turn. */
-#define gc_for_each_bit(bit, mask) \
+#define gc_for_each_bit(bit, mask)                                                     \
 	for (u64 bit##_left = (mask); bit##_left && ((bit) = __ffs(bit##_left), true); \
 	     bit##_left &= bit##_left - 1)
 
@@ -106,10 +106,19 @@ struct gc_class {
 	DECLARE_BITMAP(slots, GC_BLOCK_WORDS);
 };
 
-enum gc_block_state { GC_FREE, GC_SMALL, GC_HEAD, GC_TAIL };
+enum gc_block_state {
+	GC_FREE,
+	GC_SMALL,
+	GC_HEAD,
+	GC_TAIL
+};
 
 /* Marking and an evacuation pause can be under way together, each with a trace of its own. */
-enum gc_trace_id { GC_MARKING, GC_EVACUATION, GC_NR_TRACES };
+enum gc_trace_id {
+	GC_MARKING,
+	GC_EVACUATION,
+	GC_NR_TRACES
+};
 
 /*
  * A block. Its state and page masks change under its region's lock. The marker takes no lock: a
@@ -127,38 +136,40 @@ struct gc_block {
 	u16 count; /* of slots */
 	u8 state;
 	u8 scan;
-	u8 copied; /* a bit for each page whose snapshot the marker is to read */
+	u8 copied;     /* a bit for each page whose snapshot the marker is to read */
 	bool survived; /* something in it has been marked, or it is part of a large object */
 	bool scanned; /* all its pages are greyed, so marking an object in it is all there is to do */
 	bool awaited; /* an ephemeron waits for a key in it */
-	bool fresh; /* granted since its last sweep, so any slot may be allocated */
-	u32 head; /* of its large object, or itself */
+	bool fresh;   /* granted since its last sweep, so any slot may be allocated */
+	u32 head;     /* of its large object, or itself */
 
 	/* A bit per page. writable is within mapped, which is within healed. */
 	u8 healed;
 	u8 mapped;
 	u8 writable;
-	u8 dirty; /* writable at some time since it was last watched */
+	u8 dirty;      /* writable at some time since it was last watched */
 	u8 remembered; /* waits to be scanned for references to younger objects */
-	u8 greyed; /* its slots were marked, for want of a snapshot */
+	u8 greyed;     /* its slots were marked, for want of a snapshot */
 
 	u8 role;
 	u8 age;
-	bool young; /* may hold objects that no collection has seen */
-	bool root; /* a survivor, whose slots are roots of this marking */
+	bool young;  /* may hold objects that no collection has seen */
+	bool root;   /* a survivor, whose slots are roots of this marking */
 	bool moving; /* a source of the present plan */
-	bool raw; /* mapped in the raw view */
-	u8 grantee; /* with `grant`, which of its class's `grants` gave it out */
+	bool raw;    /* mapped in the raw view */
+	u8 grantee;  /* with `grant`, which of its class's `grants` gave it out */
 	u16 grant;
 	u16 live; /* slots that count as used */
 
 	u32 length; /* of its large object in blocks, or 1 */
 	u32 pins;
 	u32 *pin_counts;
-	u64 granted; /* run epoch of its last grant */
+	u64 granted;  /* run epoch of its last grant */
 	u64 reusable; /* under stress, the cycle from which its free memory may be used again */
-	struct list_head link; /* in its class's holes, or among the young, snapshots or quarantine */
-	struct gc_forward *forward; /* outlives the block's freeing, until no stale pointer is left */
+	struct list_head
+		link; /* in its class's holes, or among the young, snapshots or quarantine */
+	struct gc_forward
+		*forward;	 /* outlives the block's freeing, until no stale pointer is left */
 	struct gc_forward *feed; /* the first source of a destination that is not yet filled */
 } __aligned(64);
 
@@ -184,16 +195,17 @@ enum gc_tally {
 struct gc_region {
 	struct gc_block blocks[GC_REGION_BLOCKS];
 
-	struct mutex lock; /* rule "locked work": fill, heal, snapshot, map and free happen under it */
+	struct mutex
+		lock; /* rule "locked work": fill, heal, snapshot, map and free happen under it */
 	u32 index;
-	u32 epoch; /* the flip that the page masks describe */
-	u64 dirty; /* blocks with a dirty page */
-	unsigned long survived; /* the blocks' flags again, changed atomically */
+	u32 epoch;			  /* the flip that the page masks describe */
+	u64 dirty;			  /* blocks with a dirty page */
+	unsigned long survived;		  /* the blocks' flags again, changed atomically */
 	unsigned long grey[GC_NR_TRACES]; /* blocks with grey objects, changed atomically */
-	u64 premapped; /* blocks mapped in the next view */
+	u64 premapped;			  /* blocks mapped in the next view */
 	u64 tally[GC_NR_TALLIES];
-	u32 written; /* the last cycle in or after which it took a write fault */
-	u32 writes; /* the faults since that began */
+	u32 written;	      /* the last cycle in or after which it took a write fault */
+	u32 writes;	      /* the faults since that began */
 	u64 copies_forgotten; /* the tallies of snapshots and greyed pages when they were last freed */
 
 	/* Under the space's lock. */
@@ -204,11 +216,11 @@ struct gc_region {
 	u8 pool;
 	bool vacating;
 
-	bool candidate; /* for a mixed collection, so references into it are remembered */
+	bool candidate;	     /* for a mixed collection, so references into it are remembered */
 	u32 candidate_bytes; /* that were live when it became one */
-	bool collected; /* has blocks in this evacuation's set */
-	struct gc_vector remembered_set; /* pages that may point into it */
-	unsigned long *visited; /* the verifier's marks */
+	bool collected;	     /* has blocks in this evacuation's set */
+	struct gc_vector remembered_set;	       /* pages that may point into it */
+	unsigned long *visited;			       /* the verifier's marks */
 	u32 copies[GC_REGION_BLOCKS * GC_BLOCK_PAGES]; /* the numbers of the pages' snapshots */
 	unsigned long bitmaps[GC_REGION_BLOCKS][GC_BLOCK_BITMAP_WORDS] __aligned(64);
 };
@@ -288,7 +300,8 @@ static inline u64 gc_live_bytes(const struct gc_block *block)
 
 static inline u32 *gc_copy_number(struct gc_block *block, u32 page)
 {
-	return &gc_region_of(block)->copies[block->number % GC_REGION_BLOCKS * GC_BLOCK_PAGES + page];
+	return &gc_region_of(block)
+			->copies[block->number % GC_REGION_BLOCKS * GC_BLOCK_PAGES + page];
 }
 
 static inline u64 *gc_page_memory(const struct gc_block *block, u32 page)

@@ -60,8 +60,10 @@ static int copy_region(struct gc_heap *heap, struct gc_heap *parent, struct gc_r
 			return PTR_ERR(class);
 		gc_enter(&from, model);
 		if (gc_is_usable(&from, block) && block->class == original) {
-			to.region = gc_claim_at(heap, model->index, READ_ONCE(model->pool), BIT_ULL(i));
-			error = to.region ? copy_block(&to, &to.region->blocks[i], class, block) : -ENOMEM;
+			to.region = gc_claim_at(heap, model->index, READ_ONCE(model->pool),
+						BIT_ULL(i));
+			error = to.region ? copy_block(&to, &to.region->blocks[i], class, block) :
+					    -ENOMEM;
 		}
 		gc_leave(&from);
 	}
@@ -133,8 +135,9 @@ static int copy_heap(struct gc_heap *heap, struct gc_heap *parent)
 	copy_settings(heap, parent);
 	if (!gc_vector_append(heap, &heap->roots.globals, globals->items, globals->count))
 		return -ENOMEM;
-	error = gc_types_copy(heap, parent) ?: copy_threads(heap, parent) ?:
-						       copy_finalizers(heap, parent);
+	error = gc_types_copy(heap, parent)	   ?:
+			copy_threads(heap, parent) ?:
+						     copy_finalizers(heap, parent);
 	gc_for_each_region(region, parent) {
 		error = error ?: fatal_signal_pending(current) ? -EINTR : 0;
 		error = error ?: copy_region(heap, parent, region);

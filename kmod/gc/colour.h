@@ -89,24 +89,33 @@ static inline u64 gc_forward(const struct gc_forward *forward, u64 offset)
 	return forward->to[1] + (u64)(place - forward->count) * forward->size + within;
 }
 
+/* gc_forward_at() - the forwarding of the block at @offset, if that is a source. */
+static inline const struct gc_forward *gc_forward_at(const struct gc_heap *heap, u64 offset)
+{
+	struct gc_block *block = gc_block_at(heap, offset);
+
+	return block ? READ_ONCE(block->forward) : NULL;
+}
+
 /* gc_follow() - @offset, or its new place if its block is a source. Reads no object. */
 static inline u64 gc_follow(const struct gc_heap *heap, u64 offset)
 {
-	struct gc_block *block = gc_block_at(heap, offset);
-	const struct gc_forward *forward = block ? READ_ONCE(block->forward) : NULL;
+	const struct gc_forward *forward = gc_forward_at(heap, offset);
 
 	return forward ? gc_forward(forward, offset) : offset;
+}
+
+static inline bool gc_is_from(const struct gc_colours *colours, u64 address)
+{
+	return address - colours->base - colours->from * colours->span < colours->span;
 }
 
 /* gc_resolve() - the present offset for an address in any of the three views, or GC_NOWHERE. */
 static inline u64 gc_resolve(const struct gc_colours *colours, u64 address)
 {
-	u64 distance = address - colours->base;
-	u64 offset = distance & (colours->span - 1);
+	u64 offset = (address - colours->base) & (colours->span - 1);
 
-	if (distance - offset == colours->from * colours->span)
-		return gc_follow(colours->heap, offset);
-	return offset;
+	return gc_is_from(colours, address) ? gc_follow(colours->heap, offset) : offset;
 }
 
 /* gc_heal_address() - rule "blind healing": forward, recolour, or null what dangles. */
@@ -115,11 +124,6 @@ static inline u64 gc_heal_address(const struct gc_colours *colours, u64 address)
 	u64 offset = gc_resolve(colours, address);
 
 	return offset == GC_NOWHERE ? 0 : colours->good + offset;
-}
-
-static inline u64 gc_heal_word(const struct gc_colours *colours, u64 word)
-{
-	return gc_is_reference(colours, word) ? gc_heal_address(colours, word) : word;
 }
 
 /* gc_object_at() - the slot, allocated or not, that holds the byte at @offset. */

@@ -175,7 +175,7 @@ struct rule {
 	u8 flags;
 };
 
-#define FIRST_NUMBER _IOC_NR(GCHEAP_DEFINE)
+#define FIRST_NUMBER	   _IOC_NR(GCHEAP_DEFINE)
 #define RULE(command, ...) [_IOC_NR(command) - FIRST_NUMBER] = { command, __VA_ARGS__ }
 
 static const struct rule rules[] = {

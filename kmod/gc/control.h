@@ -73,8 +73,8 @@ bool gc_is_collecting(const struct gc_heap *heap);
 /* work.c */
 
 enum gc_help {
-	GC_WATCH_ONLY, /* an observer */
-	GC_HELP_NOBODY, /* a thread of the owner that may not be at a safepoint */
+	GC_WATCH_ONLY,	 /* an observer */
+	GC_HELP_NOBODY,	 /* a thread of the owner that may not be at a safepoint */
 	GC_HELP_BRIEFLY, /* with pauses and slices, which are short */
 	GC_HELP_FULLY,
 	GC_HELP_CLIENT, /* fully, and only a fatal signal ends the wait */

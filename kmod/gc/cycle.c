@@ -8,7 +8,10 @@
 #include "control.h"
 #include "tracing.h"
 
-enum ticket_kind { FULL_TICKET, YOUNG_TICKET };
+enum ticket_kind {
+	FULL_TICKET,
+	YOUNG_TICKET
+};
 
 #define WANTS_LITTLE (GC_WANT_YOUNG | GC_WANT_DUE)
 
@@ -221,7 +224,11 @@ static void start_step(struct gc_heap *heap, struct gc_cycle *cycle)
 }
 
 /* What the driver does after one move. */
-enum move { GO_ON, RETURN, STUCK };
+enum move {
+	GO_ON,
+	RETURN,
+	STUCK
+};
 
 static enum move enter_step(struct gc_heap *heap, struct gc_cycle *cycle)
 {
@@ -338,7 +345,8 @@ static enum move move_once(struct gc_heap *heap)
 	case GC_BEGINNING:
 		return begin_verb(heap, cycle);
 	case GC_ENDING:
-		return after_verb(heap, cycle, (*cycle->verb)->end ? (*cycle->verb)->end(heap) : GC_NEXT);
+		return after_verb(heap, cycle,
+				  (*cycle->verb)->end ? (*cycle->verb)->end(heap) : GC_NEXT);
 	default:
 		return RETURN;
 	}

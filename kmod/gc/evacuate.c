@@ -20,8 +20,8 @@ static struct gc_trace *evacuation(struct gc_heap *heap)
 	return &heap->traces[GC_EVACUATION];
 }
 
-#define for_each_part(part, head, heap)                                                     \
-	for (u32 part##_at = 0;                                                             \
+#define for_each_part(part, head, heap)                                                           \
+	for (u32 part##_at = 0;                                                                   \
 	     part##_at < (head)->length && ((part) = gc_block(heap, (head)->number + part##_at)); \
 	     part##_at++)
 
@@ -31,7 +31,8 @@ static void add_to_set(struct gc_heap *heap, struct gc_block *head)
 
 	list_move_tail(&head->link, &heap->eden.collected);
 	for_each_part(part, head, heap) {
-		if (part != head && (READ_ONCE(part->state) != GC_TAIL || part->head != head->number))
+		if (part != head &&
+		    (READ_ONCE(part->state) != GC_TAIL || part->head != head->number))
 			continue;
 		WRITE_ONCE(part->birth[GC_EVACUATION], IN_SET);
 		gc_region_of(part)->collected = true;
@@ -52,7 +53,9 @@ u64 gc_eden_room(struct gc_heap *heap)
 	u64 free = (gc_room(heap) >> GCHEAP_BLOCK_SHIFT) + READ_ONCE(eden->allocated);
 	u64 collected = READ_ONCE(eden->collected_young) << GCHEAP_BLOCK_SHIFT;
 	/* Of the eden, in 16ths: twice what survived last time, and never less than a quarter. */
-	u64 survivors = collected ? clamp(32 * READ_ONCE(eden->copied_young) / collected, 4ULL, 17ULL) : 17;
+	u64 survivors = collected ?
+				clamp(32 * READ_ONCE(eden->copied_young) / collected, 4ULL, 17ULL) :
+				17;
 
 	return free * 16 / (16 + survivors);
 }
@@ -139,7 +142,8 @@ static void remember_dirty(struct gc_worker *worker, struct gc_region *region)
 
 		if (gc_is_outside_evacuation(block))
 			WRITE_ONCE(block->remembered,
-				   all ? GC_ALL_PAGES : block->remembered | READ_ONCE(block->dirty));
+				   all ? GC_ALL_PAGES :
+					 block->remembered | READ_ONCE(block->dirty));
 	}
 }
 

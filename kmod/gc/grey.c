@@ -57,7 +57,8 @@ static u64 item_of(const struct gc_block *block, u32 bit)
 	return gc_block_offset(block) + (bit - 1ULL) % GC_BLOCK_PAGES * GC_PAGE_SIZE + GC_PAGE_ITEM;
 }
 
-static void take_from_block(struct gc_worker *worker, struct gc_trace *trace, struct gc_block *block)
+static void take_from_block(struct gc_worker *worker, struct gc_trace *trace,
+			    struct gc_block *block)
 {
 	unsigned long *grey = gc_grey(block);
 	u32 bit;

@@ -8,7 +8,7 @@
 #include "control.h"
 #include "tracing.h"
 
-#define MAX_ADDRESS BIT_ULL(56)
+#define MAX_ADDRESS    BIT_ULL(56)
 #define MAX_MARK_STACK (1U << 28)
 
 static bool flags_agree(const struct gcheap_config *config)

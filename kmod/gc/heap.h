@@ -29,13 +29,13 @@
 
 #include "script.h"
 
-#define GC_NO_VIEW GCHEAP_NR_VIEWS
-#define GC_TYPE_CHUNK 256U
-#define GC_NR_POOLS (2 * GCHEAP_ROLE_HUMONGOUS) /* by role, with slots or without */
-#define GC_NR_EVENTS 512U
+#define GC_NO_VIEW	 GCHEAP_NR_VIEWS
+#define GC_TYPE_CHUNK	 256U
+#define GC_NR_POOLS	 (2 * GCHEAP_ROLE_HUMONGOUS) /* by role, with slots or without */
+#define GC_NR_EVENTS	 512U
 #define GC_RECENT_BLOCKS 12U
-#define GC_EDGE_BATCH 64U
-#define GC_LOCAL_STACK 1024U
+#define GC_EDGE_BATCH	 64U
+#define GC_LOCAL_STACK	 1024U
 
 struct gc_types {
 	struct mutex lock; /* for adding types and classes, which are read without it */
@@ -47,8 +47,8 @@ struct gc_types {
 enum gc_region_set {
 	GC_SET_PARTIAL = GC_NR_POOLS, /* has free blocks and used ones, whatever its pool */
 	GC_SET_EMPTY,
-	GC_SET_VACANT, /* not committed */
-	GC_SET_DIRTY, /* this and the rest are changed atomically, without the space's lock */
+	GC_SET_VACANT,	/* not committed */
+	GC_SET_DIRTY,	/* this and the rest are changed atomically, without the space's lock */
 	GC_SET_EXPOSED, /* may have a block that is dirty and has survived */
 	GC_SET_GREY,
 	GC_NR_SETS = GC_SET_GREY + GC_NR_TRACES
@@ -63,22 +63,27 @@ struct gc_space {
 	u32 nr_regions;
 	u32 committed;
 	u32 peak_committed;
-	u32 busy; /* regions that are not wholly free */
-	u64 claimed; /* blocks */
-	u64 reserve; /* blocks that the program cannot have */
-	u64 holes; /* bytes on the classes' lists */
+	u32 busy;     /* regions that are not wholly free */
+	u64 claimed;  /* blocks */
+	u64 reserve;  /* blocks that the program cannot have */
+	u64 holes;    /* bytes on the classes' lists */
 	bool starved; /* a thread has had to wait for memory in this cycle */
 	struct list_head quarantine;
 	struct list_head snapshots;
 	u32 spare_pages; /* in the newest block of snapshots */
 };
 
-enum gc_thread_state { GC_DETACHED, GC_BLOCKED, GC_RUNNING, GC_PARKED };
+enum gc_thread_state {
+	GC_DETACHED,
+	GC_BLOCKED,
+	GC_RUNNING,
+	GC_PARKED
+};
 
 struct gc_thread {
 	u64 record;
 	u64 scanned; /* the roots.round in which its roots were marked */
-	u32 epoch; /* the flip that its roots are good for */
+	u32 epoch;   /* the flip that its roots are good for */
 	u32 tid;
 	u8 state;
 	bool polled;
@@ -86,7 +91,12 @@ struct gc_thread {
 	bool freezing; /* its system thread is in GCHEAP_FREEZE */
 };
 
-enum gc_stop { GC_STOP_NONE, GC_STOP_REQUESTED, GC_STOP_BACKED_OFF, GC_STOP_STOPPED };
+enum gc_stop {
+	GC_STOP_NONE,
+	GC_STOP_REQUESTED,
+	GC_STOP_BACKED_OFF,
+	GC_STOP_STOPPED
+};
 
 /* Under the heap's lock. The table moves only under roots.lock as well. */
 struct gc_threads {
@@ -97,7 +107,7 @@ struct gc_threads {
 	u32 first_free;
 	bool active;
 	u32 stop;
-	u32 freezer; /* tid that a stop leaves running */
+	u32 freezer;  /* tid that a stop leaves running */
 	bool noticed; /* the program has been told who is late */
 	u64 requested_ns;
 	u64 arrived_ns; /* when the first thread that wanted to run was kept waiting */
@@ -106,7 +116,7 @@ struct gc_threads {
 };
 
 struct gc_roots {
-	struct mutex lock; /* also held while any thread's roots are visited */
+	struct mutex lock;	  /* also held while any thread's roots are visited */
 	struct gc_vector globals; /* address and count, in pairs */
 	u64 slots;
 	u64 round;
@@ -116,10 +126,10 @@ struct gc_roots {
 
 struct gc_trace {
 	u8 id;
-	u8 strongest; /* enum gc_scan */
-	u64 limit; /* blocks born before it are traced */
+	u8 strongest;	    /* enum gc_scan */
+	u64 limit;	    /* blocks born before it are traced */
 	atomic64_t scanned; /* a measure of progress */
-	u32 cursor; /* the block from which grey objects are taken next */
+	u32 cursor;	    /* the block from which grey objects are taken next */
 };
 
 enum gc_mark_state {
@@ -133,8 +143,8 @@ struct gc_marking {
 	struct mutex lock; /* keeps the state from changing under gc_keep() */
 	u8 state;
 	bool young;
-	bool judged; /* the marks say what is live: from the end of marking to the sweep */
-	u64 birth; /* of new blocks */
+	bool judged;   /* the marks say what is live: from the end of marking to the sweep */
+	u64 birth;     /* of new blocks */
 	u64 run_epoch; /* what was granted in it or later is new */
 	u64 allocated; /* bytes, before that epoch */
 	u64 deadline_ns;
@@ -159,7 +169,7 @@ struct gc_finalizers {
 	struct gc_vector objects; /* the queue, then those still reachable */
 	size_t queued;
 	bool announced; /* the program has been told that the queue is not empty */
-	bool doomed; /* this cycle has found something to queue */
+	bool doomed;	/* this cycle has found something to queue */
 };
 
 /* Where the marked objects of one source block go. */
@@ -181,25 +191,25 @@ struct gc_plan {
 	u64 stamp;
 	u32 epoch; /* from this flip on, sources are vacated and destinations may be filled */
 	u64 unused_holes; /* bytes that were offered for a whole cycle and not taken */
-	u64 floor; /* free blocks that it leaves to the program */
+	u64 floor;	  /* free blocks that it leaves to the program */
 	size_t destinations;
 	u32 busy_before; /* regions */
-	bool gained; /* the last plan won back some memory */
+	bool gained;	 /* the last plan won back some memory */
 };
 
 /* For collectors with an eden. */
 struct gc_eden {
-	struct mutex lock; /* for remembered sets */
+	struct mutex lock;	/* for remembered sets */
 	struct list_head young; /* under the space's lock */
 	struct list_head collected;
-	u64 allocated; /* blocks, since the last pause */
-	u64 survivor_limit; /* blocks */
-	u64 survivors; /* blocks */
-	u64 copied; /* bytes, by the last pause */
-	u64 rescanned; /* pages, by the last pause */
+	u64 allocated;	      /* blocks, since the last pause */
+	u64 survivor_limit;   /* blocks */
+	u64 survivors;	      /* blocks */
+	u64 copied;	      /* bytes, by the last pause */
+	u64 rescanned;	      /* pages, by the last pause */
 	atomic64_t old_pages; /* with slots, when remembered sets were last rebuilt */
-	u64 copied_young; /* bytes of `copied` */
-	u64 collected_young; /* blocks, by the last pause */
+	u64 copied_young;     /* bytes of `copied` */
+	u64 collected_young;  /* blocks, by the last pause */
 	u8 to_space;
 	bool forgot; /* a remembered set has lost an entry */
 	bool failed; /* the last pause had to leave objects where they were, for want of memory */
@@ -213,23 +223,23 @@ struct gc_pacer {
 	u64 live;
 	u64 headroom[2]; /* for a full cycle and for a young one */
 	u64 expected_work[2];
-	u64 runway; /* room at the cycle's start */
+	u64 runway;	/* room at the cycle's start */
 	u64 trigger[2]; /* the free blocks, and the room with holes, at which a cycle is due */
-	u64 ended_ns; /* the last cycle */
+	u64 ended_ns;	/* the last cycle */
 	u64 allocated_at_rest; /* when it did */
-	bool is_outrun; /* for this cycle's kind */
-	bool outrun[2]; /* the program could fill the heap within a full cycle, or a young one */
+	bool is_outrun;	       /* for this cycle's kind */
+	bool outrun[2];	   /* the program could fill the heap within a full cycle, or a young one */
 	u64 for_snapshots; /* bytes, in the last full cycle */
 	u64 snapshot_floor; /* free blocks that snapshots leave alone */
 	u64 expected_ns;
-	u64 expected; /* work of this marking */
+	u64 expected;		 /* work of this marking */
 	u64 write_faults_before; /* at the start of the cycle before this one */
 	u64 write_faults_at_start;
 	u64 write_faults_at_end;
 	u64 allocated_at_start;
 	u64 allocated_at_full;
 	u64 snapshots_at_start;
-	u64 young_bytes; /* that this sweep judges for the first time, under the space's lock */
+	u64 young_bytes;     /* that this sweep judges for the first time, under the space's lock */
 	u64 young_survivors; /* bytes of them */
 	u64 cost_at_end;
 	u64 old; /* what the last marking of either kind left */
@@ -241,8 +251,8 @@ struct gc_pacer {
 	s64 external_at_full;
 	u32 young_penalty;
 	u32 young_cooldown;
-	bool growing; /* a worker has been asked to commit ahead of the program */
-	bool chasing; /* a marking with no snapshot cannot catch up with the program */
+	bool growing;	   /* a worker has been asked to commit ahead of the program */
+	bool chasing;	   /* a marking with no snapshot cannot catch up with the program */
 	u64 marking_ns[2]; /* from the start of the last full cycle, and young one, to its sweep */
 	bool young_ready;
 	bool has_weak; /* something that only a full cycle clears was made */
@@ -263,7 +273,13 @@ struct gc_worker {
 	u64 stack[GC_LOCAL_STACK];
 };
 
-enum gc_stage { GC_ENTERING, GC_STOPPING, GC_BEGINNING, GC_SHARING, GC_ENDING };
+enum gc_stage {
+	GC_ENTERING,
+	GC_STOPPING,
+	GC_BEGINNING,
+	GC_SHARING,
+	GC_ENDING
+};
 
 /* A span of time for the log. */
 struct gc_lap {
@@ -346,11 +362,11 @@ struct gc_heap {
 	u64 colouring; /* see struct gc_colours */
 	u64 run_epoch;
 	u8 next_view; /* pointer-free blocks are mapped there too */
-	u8 old_view; /* not yet torn down */
+	u8 old_view;  /* not yet torn down */
 	u8 last_mapped;
-	bool watching; /* writes to pages with slots have to be seen */
+	bool watching;	  /* writes to pages with slots have to be seen */
 	u32 healed_epoch; /* the last flip after which everything was healed */
-	int dead; /* the error that commands give */
+	int dead;	  /* the error that commands give */
 
 	struct mutex lock; /* for threads and the schedule */
 	struct gc_types types;
@@ -413,8 +429,8 @@ static inline u32 gc_nr_regions(const struct gc_heap *heap)
 	return smp_load_acquire(&heap->space.nr_regions);
 }
 
-#define gc_for_each_region(region, heap)                                                        \
-	for (u32 region##_at = 0;                                                               \
+#define gc_for_each_region(region, heap)                                                           \
+	for (u32 region##_at = 0;                                                                  \
 	     region##_at < gc_nr_regions(heap) && ((region) = (heap)->space.regions[region##_at]); \
 	     region##_at++, cond_resched())
 

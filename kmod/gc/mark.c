@@ -12,8 +12,8 @@
 #define MARK_END_NS (20 * NSEC_PER_USEC)
 
 /* A final pause that regreys gives up on more than this, unless it has been put off often. */
-#define REGREY_PAGES 24U
-#define REGREY_NS (15 * NSEC_PER_USEC)
+#define REGREY_PAGES   24U
+#define REGREY_NS      (15 * NSEC_PER_USEC)
 #define REGREY_RETRIES 16U
 
 bool gc_is_regreying(struct gc_heap *heap)
@@ -278,7 +278,8 @@ static void forget_snapshots(struct gc_worker *worker, struct gc_region *region)
 	struct gc_block *block;
 
 	guard(mutex)(&region->lock);
-	if (region->copies_forgotten == region->tally[GC_SNAPSHOTS] + region->tally[GC_PAGES_GREYED])
+	if (region->copies_forgotten ==
+	    region->tally[GC_SNAPSHOTS] + region->tally[GC_PAGES_GREYED])
 		return;
 	region->copies_forgotten = region->tally[GC_SNAPSHOTS] + region->tally[GC_PAGES_GREYED];
 	gc_for_each_block(block, region) {

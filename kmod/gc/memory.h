@@ -74,7 +74,13 @@ u64 gc_free_blocks(const struct gc_heap *heap);
 
 /* access.c */
 
-enum gc_change { GC_MAP_READ, GC_MAP_WRITE, GC_PROTECT, GC_UNPROTECT, GC_UNMAP };
+enum gc_change {
+	GC_MAP_READ,
+	GC_MAP_WRITE,
+	GC_PROTECT,
+	GC_UNPROTECT,
+	GC_UNMAP
+};
 
 /**
  * struct gc_access - a hold on one region's lock, which gathers changes to its page tables

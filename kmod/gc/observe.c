@@ -88,7 +88,8 @@ static int put_record(struct gcheap_list *list, u32 index, const void *record, s
 	cond_resched();
 	if (fatal_signal_pending(current))
 		return -EINTR;
-	return copy_to_user(u64_to_user_ptr(list->address + index * size), record, size) ? -EFAULT : 0;
+	return copy_to_user(u64_to_user_ptr(list->address + index * size), record, size) ? -EFAULT :
+											   0;
 }
 
 int gc_read_events(struct gc_heap *heap, struct gcheap_list *list)

@@ -8,23 +8,23 @@
 #include "control.h"
 #include "memory.h"
 
-#define MIB (1ULL << 20)
-#define DEFAULT_MIN (32 * MIB)
-#define DEFAULT_GROWTH 150U
-#define MAX_GROWTH 10000U
-#define MIN_EXTERNAL (32 * MIB)
-#define IDLE_TICKS 2U
-#define MAX_IDLE_TICKS 256U
-#define RELEASE_AFTER_NS (3 * NSEC_PER_SEC)
-#define MIN_HELP_NS (30 * NSEC_PER_USEC)
-#define MAX_HELP_NS NSEC_PER_MSEC
+#define MIB		    (1ULL << 20)
+#define DEFAULT_MIN	    (32 * MIB)
+#define DEFAULT_GROWTH	    150U
+#define MAX_GROWTH	    10000U
+#define MIN_EXTERNAL	    (32 * MIB)
+#define IDLE_TICKS	    2U
+#define MAX_IDLE_TICKS	    256U
+#define RELEASE_AFTER_NS    (3 * NSEC_PER_SEC)
+#define MIN_HELP_NS	    (30 * NSEC_PER_USEC)
+#define MAX_HELP_NS	    NSEC_PER_MSEC
 #define MIN_GROWING_REGIONS 8U
-#define MAX_SPARE_REGIONS 8ULL
-#define FEW_FAULTS 64U
-#define FAULT_COST 1000U /* in objects scanned */
-#define PROTECT_COST 50U /* of a page, and of making it writable again */
-#define FIRST_PENALTY 4U
-#define MAX_PENALTY 64U
+#define MAX_SPARE_REGIONS   8ULL
+#define FEW_FAULTS	    64U
+#define FAULT_COST	    1000U /* in objects scanned */
+#define PROTECT_COST	    50U	  /* of a page, and of making it writable again */
+#define FIRST_PENALTY	    4U
+#define MAX_PENALTY	    64U
 
 static u64 allocated(struct gc_heap *heap)
 {
@@ -165,7 +165,8 @@ bool gc_young_may_follow(struct gc_heap *heap)
 {
 	if (heap->config.young != GCHEAP_YOUNG_AUTO)
 		return heap->config.young == GCHEAP_YOUNG_ON;
-	return !heap->pacer.young_cooldown && !gc_has_flag(heap, GCHEAP_CONSERVATIVE | GCHEAP_STRESS);
+	return !heap->pacer.young_cooldown &&
+	       !gc_has_flag(heap, GCHEAP_CONSERVATIVE | GCHEAP_STRESS);
 }
 
 static bool old_has_grown(struct gc_heap *heap)
@@ -194,7 +195,8 @@ bool gc_young_will_do(struct gc_heap *heap, u32 wanted)
 	if (wanted & GC_WANT_YOUNG)
 		return true;
 	return heap->watching && !pacer->young_cooldown && !old_has_grown(heap) &&
-	       !gc_full_is_due(heap) && (heap->config.young == GCHEAP_YOUNG_ON || !much_was_written(heap));
+	       !gc_full_is_due(heap) &&
+	       (heap->config.young == GCHEAP_YOUNG_ON || !much_was_written(heap));
 }
 
 /* Of the marking, in 16ths, by the work that the last one of its kind took. */
@@ -207,7 +209,8 @@ static u64 part_left(struct gc_heap *heap)
 		return 16;
 	if (phase > GCHEAP_PHASE_MARK_END)
 		return 1;
-	return 16 - 14 * min_t(u64, expected, atomic64_read(&heap->traces[GC_MARKING].scanned)) / expected;
+	return 16 - 14 * min_t(u64, expected, atomic64_read(&heap->traces[GC_MARKING].scanned)) /
+			    expected;
 }
 
 bool gc_is_behind(struct gc_heap *heap)
@@ -222,7 +225,8 @@ bool gc_is_behind(struct gc_heap *heap)
 	if (READ_ONCE(heap->schedule.phase) == GCHEAP_PHASE_SWEEP)
 		return runway(heap) < beyond_live(heap) / 8;
 	/* Half of the runway is kept for the marking that is left, or all if that is known to be slow. */
-	return runway(heap) * (READ_ONCE(heap->pacer.is_outrun) ? 17 : 32) < READ_ONCE(heap->pacer.runway) * part_left(heap);
+	return runway(heap) * (READ_ONCE(heap->pacer.is_outrun) ? 17 : 32) <
+	       READ_ONCE(heap->pacer.runway) * part_left(heap);
 }
 
 /* Long enough for grants at this rate to make the runway last until the marking has ended. */
@@ -264,7 +268,11 @@ void gc_pace_start(struct gc_heap *heap)
 	WRITE_ONCE(pacer->expected_ns, pacer->marking_ns[young] ?: pacer->expected * 20);
 	WRITE_ONCE(pacer->is_outrun, pacer->outrun[young]);
 	/* A cycle that was asked for should be exact, so it may copy for as long as there is memory. */
-	WRITE_ONCE(pacer->snapshot_floor, gc_wanted(heap, GC_WANT_THOROUGH) ? 0 : gc_reserve(heap) + (min(pacer->runway / 2, beyond_live(heap) / 8) >> GCHEAP_BLOCK_SHIFT));
+	WRITE_ONCE(pacer->snapshot_floor,
+		   gc_wanted(heap, GC_WANT_THOROUGH) ?
+			   0 :
+			   gc_reserve(heap) + (min(pacer->runway / 2, beyond_live(heap) / 8) >>
+					       GCHEAP_BLOCK_SHIFT));
 	WRITE_ONCE(heap->space.starved, false);
 	pacer->allocated_at_start = allocated(heap);
 	pacer->snapshots_at_start = gc_total(heap, GC_SNAPSHOTS);
@@ -335,7 +343,8 @@ void gc_pace_swept(struct gc_heap *heap)
 	pacer->old = used - min(used, new);
 	judge_young(heap, used);
 	pacer->young_ready = true;
-	pacer->expected_work[heap->marking.young] = atomic64_read(&heap->traces[GC_MARKING].scanned);
+	pacer->expected_work[heap->marking.young] =
+		atomic64_read(&heap->traces[GC_MARKING].scanned);
 	if (heap->marking.young)
 		return;
 	set_capacity(heap, pacer->old);
@@ -359,8 +368,8 @@ void gc_pace_marked(struct gc_heap *heap)
 	pacer->marking_ns[heap->marking.young] = ns;
 	*headroom = max(demand * 5 / 4, *headroom * 3 / 4);
 	if (!heap->marking.young)
-		pacer->for_snapshots =
-			(gc_total(heap, GC_SNAPSHOTS) - pacer->snapshots_at_start) * GC_PAGE_SIZE;
+		pacer->for_snapshots = (gc_total(heap, GC_SNAPSHOTS) - pacer->snapshots_at_start) *
+				       GC_PAGE_SIZE;
 }
 
 /* What the program would have allocated in this whole cycle, at the rate that it had before it. */
@@ -391,7 +400,8 @@ void gc_pace_end(struct gc_heap *heap)
 	if (gc_wanted(heap, GC_WANT_DUE))
 		pacer->outrun[heap->marking.young] = unhindered_demand(heap) > free;
 	headroom = pacer->outrun[young] ? free / 8 : clamp(headroom, free / 16, free * 2 / 5);
-	set_triggers(heap, headroom + min_t(u64, GCHEAP_REGION_SIZE / 2, free / 16) + (young ? 0 : min(pacer->for_snapshots, free / 4)));
+	set_triggers(heap, headroom + min_t(u64, GCHEAP_REGION_SIZE / 2, free / 16) +
+				   (young ? 0 : min(pacer->for_snapshots, free / 4)));
 	pacer->ended_ns = ktime_get_ns();
 	pacer->allocated_at_rest = allocated(heap);
 }

@@ -132,16 +132,18 @@ static u32 take_marks(struct gc_forward *forward, struct gc_block *source)
  * A pause that promotes a few objects would otherwise leave a block nearly empty for each class. The
  * block must be one that no marking has judged or is judging, and be filled from its start.
  */
-static struct gc_block *resume_promoting(struct gc_heap *heap, struct gc_forward *feed, struct gc_class *class)
+static struct gc_block *resume_promoting(struct gc_heap *heap, struct gc_forward *feed,
+					 struct gc_class *class)
 {
 	struct gc_block *block = class->plan.promoted;
 
 	if (!block || !heap->collector->has_eden)
 		return NULL;
 	guard(mutex)(&gc_region_of(block)->lock);
-	if (block->birth[GC_MARKING] != heap->marking.birth || block->birth[GC_EVACUATION] != GC_NEVER ||
-	    block->class != class || block->young || block->fresh || block->feed ||
-	    block->live == block->count || find_next_zero_bit(gc_used(block), block->count, 0) != block->live)
+	if (block->birth[GC_MARKING] != heap->marking.birth ||
+	    block->birth[GC_EVACUATION] != GC_NEVER || block->class != class || block->young ||
+	    block->fresh || block->feed || block->live == block->count ||
+	    find_next_zero_bit(gc_used(block), block->count, 0) != block->live)
 		return NULL;
 	block->feed = feed;
 	return block;
@@ -151,7 +153,8 @@ static bool find_room(struct gc_heap *heap, struct gc_forward *forward, u32 live
 {
 	struct gc_class *class = forward->source->class;
 	struct gc_block *first = NULL, *second = NULL;
-	bool chained = class->plan.stamp == heap->plan.stamp && class->plan.destination->live < forward->count;
+	bool chained = class->plan.stamp == heap->plan.stamp &&
+		       class->plan.destination->live < forward->count;
 
 	if (chained)
 		first = class->plan.destination;
@@ -213,7 +216,8 @@ static u64 copy_objects(const struct gc_forward *forward, struct gc_block *block
 		to = min(place + end - slot, origin + forward->count);
 		if (from < to) {
 			memcpy((char *)block->memory + (size_t)(from - origin) * size,
-			       (char *)forward->source->memory + (size_t)(slot + from - place) * size,
+			       (char *)forward->source->memory +
+				       (size_t)(slot + from - place) * size,
 			       (size_t)(to - from) * size);
 			copied += (u64)(to - from) * size;
 		}

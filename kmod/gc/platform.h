@@ -13,7 +13,7 @@
 
 struct gc_heap;
 struct gc_platform; /* the engine's state for one heap */
-struct gc_frames; /* the memory of one region */
+struct gc_frames;   /* the memory of one region */
 
 /**
  * struct gc_mapper - the right to add page-table entries, which is taken before any region's lock

@@ -88,5 +88,7 @@ static void clear_phantom(struct gc_worker *worker, struct gc_region *region)
 	clear_region(worker->heap, region, true);
 }
 
-const struct gc_verb gc_clear_weak = { .begin = begin_weak, .region = clear_weak, .end = stop_hiding };
+const struct gc_verb gc_clear_weak = { .begin = begin_weak,
+				       .region = clear_weak,
+				       .end = stop_hiding };
 const struct gc_verb gc_clear_phantom = { .begin = skip_unless_clearing, .region = clear_phantom };

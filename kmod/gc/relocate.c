@@ -9,9 +9,9 @@
 #include "tracing.h"
 
 /* A block counts as sparse with no more than this many sixteenths in use. */
-#define SPARSE 12U
+#define SPARSE		     12U
 #define WORTH_A_FLIP_PERCENT 10U
-#define MIN_GAIN_BLOCKS 4U
+#define MIN_GAIN_BLOCKS	     4U
 
 bool gc_has_plan(struct gc_heap *heap)
 {
@@ -107,7 +107,8 @@ static u32 blocks_needed(struct gc_heap *heap, struct gc_region *region, u32 *in
 /* Flags the emptiest regions, for as long as the others have room for their objects. */
 static void survey_regions(struct gc_heap *heap, struct survey *survey)
 {
-	u32 most = gc_wanted(heap, GC_WANT_LAST_RESORT) ? 7 * GC_REGION_BLOCKS / 8 : GC_REGION_BLOCKS / 2;
+	u32 most = gc_wanted(heap, GC_WANT_LAST_RESORT) ? 7 * GC_REGION_BLOCKS / 8 :
+							  GC_REGION_BLOCKS / 2;
 	u64 room = gc_free_blocks(heap), needed = 0, vacated = 0;
 
 	for (u32 limit = GC_REGION_BLOCKS / 8; limit <= most; limit += GC_REGION_BLOCKS / 8) {
@@ -158,7 +159,8 @@ static void add_sources(struct gc_heap *heap, u32 densest)
 			continue;
 		gc_for_each_block(block, region) {
 			if (!can_move(heap, block) ||
-			    (densest && (density(block) > densest || !(all || block->class->plan.gains))))
+			    (densest &&
+			     (density(block) > densest || !(all || block->class->plan.gains))))
 				continue;
 			/* The program goes on allocating while this plan ties up free blocks. */
 			if (gc_free_blocks(heap) <= heap->plan.floor)
@@ -185,7 +187,8 @@ static enum gc_outcome select_sources(struct gc_heap *heap)
 	if (heap->marking.young)
 		return GC_SKIP;
 	survey_blocks(heap, &survey);
-	if (gc_wanted(heap, GC_WANT_FULL | GC_WANT_LAST_RESORT) && !gc_wanted(heap, GC_WANT_MOVE_ALL))
+	if (gc_wanted(heap, GC_WANT_FULL | GC_WANT_LAST_RESORT) &&
+	    !gc_wanted(heap, GC_WANT_MOVE_ALL))
 		survey_regions(heap, &survey);
 	if (survey.sources && pays(heap, survey.gain)) {
 		gc_plan_begin(heap, survey.sources, gc_colours(heap).epoch + 1);

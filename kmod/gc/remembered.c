@@ -76,7 +76,8 @@ struct update {
 };
 
 /* Returns the block that the slot now points into, if that is one that matters. */
-static __always_inline struct gc_block *update_slot(const struct gc_colours *colours, u64 *slot, bool unknown)
+static __always_inline struct gc_block *update_slot(const struct gc_colours *colours, u64 *slot,
+						    bool unknown)
 {
 	u64 word = READ_ONCE(*slot), offset = word - colours->good;
 	const struct gc_forward *forward;
@@ -87,7 +88,8 @@ static __always_inline struct gc_block *update_slot(const struct gc_colours *col
 	offset = array_index_nospec(offset, colours->span);
 	target = gc_block_at(colours->heap, offset);
 	/* Most targets are in regions that the pause leaves alone, and their blocks are not looked at. */
-	if (!target || !(gc_region_at(colours->heap, offset)->collected || (unknown && gc_region_at(colours->heap, offset)->candidate)))
+	if (!target || !(gc_region_at(colours->heap, offset)->collected ||
+			 (unknown && gc_region_at(colours->heap, offset)->candidate)))
 		return NULL;
 	forward = READ_ONCE(target->forward);
 	if (!forward)
@@ -110,7 +112,8 @@ static void update_page(void *context, struct gc_block *block, u32 page, const u
 	targets.present = 0;
 	for (u32 i = 0; i < GC_PAGE_BITMAP_WORDS; i++, words += 64) {
 		gc_for_each_bit(bit, slots[i]) {
-			struct gc_block *target = update_slot(&update.colours, &words[bit], update.unknown & BIT(page));
+			struct gc_block *target = update_slot(&update.colours, &words[bit],
+							      update.unknown & BIT(page));
 
 			if (target && old)
 				add_target(update.colours.heap, &targets, number, target);
@@ -122,9 +125,11 @@ static void update_page(void *context, struct gc_block *block, u32 page, const u
 
 void gc_update_pages(struct gc_heap *heap, struct gc_block *block, u8 pages)
 {
-	struct update update = { gc_colours(heap), pages == GC_ALL_PAGES ? pages : READ_ONCE(block->dirty) };
+	struct update update = { gc_colours(heap),
+				 pages == GC_ALL_PAGES ? pages : READ_ONCE(block->dirty) };
 
-	gc_visit_pages(block, pages, block->live == block->count ? NULL : gc_used(block), update_page, &update);
+	gc_visit_pages(block, pages, block->live == block->count ? NULL : gc_used(block),
+		       update_page, &update);
 }
 
 /* Nothing has been planned, so this only remembers. What the program writes meanwhile is dirty. */

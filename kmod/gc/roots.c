@@ -115,7 +115,7 @@ static int visit_frames(struct gc_visitor *visitor, u64 record)
 		if (get_user(count, &frame->count) || get_user(address, &frame->previous))
 			return -EFAULT;
 		error = spend(&allowance, 1) ?:
-			visit_frame(visitor, (u64 __user *)(frame + 1), count, &allowance);
+				visit_frame(visitor, (u64 __user *)(frame + 1), count, &allowance);
 		if (depth % 16 == 0)
 			error = error ?: gc_breathe(visitor->colours.heap);
 	}

@@ -14,7 +14,7 @@
 #include "tracing.h"
 
 #define PATIENCE_NS NSEC_PER_MSEC
-#define OVERDUE_NS (2 * NSEC_PER_SEC)
+#define OVERDUE_NS  (2 * NSEC_PER_SEC)
 
 static void set_poll(struct gc_heap *heap, struct gc_thread *thread, bool polled)
 {
@@ -34,7 +34,8 @@ static bool holds_up_stop(struct gc_heap *heap, const struct gc_thread *thread)
 	if (thread->state != GC_RUNNING || (threads->freezer && thread->freezing))
 		return false;
 	gc_for_each_thread(index, heap) {
-		if (threads->table[index].state == GC_PARKED && threads->table[index].tid == thread->tid)
+		if (threads->table[index].state == GC_PARKED &&
+		    threads->table[index].tid == thread->tid)
 			return false;
 	}
 	return true;

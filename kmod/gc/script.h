@@ -13,13 +13,17 @@ struct gc_worker;
 
 enum gc_outcome {
 	GC_NEXT,
-	GC_SKIP, /* from begin: the verb has nothing to do */
-	GC_WAIT, /* from begin: ask again when something has changed */
+	GC_SKIP,  /* from begin: the verb has nothing to do */
+	GC_WAIT,  /* from begin: ask again when something has changed */
 	GC_AGAIN, /* run this verb once more */
-	GC_BACK, /* give up this step, and go to the one before it */
+	GC_BACK,  /* give up this step, and go to the one before it */
 };
 
-enum gc_slice { GC_IDLE, GC_BUSY, GC_PLENTY /* there is enough left to wake others for */ };
+enum gc_slice {
+	GC_IDLE,
+	GC_BUSY,
+	GC_PLENTY /* there is enough left to wake others for */
+};
 
 /**
  * struct gc_verb - a mechanism; each part is optional
@@ -60,22 +64,25 @@ struct gc_step {
 	const struct gc_verb *const *verbs;
 };
 
-#define GC_STEP_IF(condition, step_kind, step_phase, step_name, ...)                  \
-	{                                                                             \
+#define GC_STEP_IF(condition, step_kind, step_phase, step_name, ...)                      \
+	{                                                                                 \
 		.name = step_name, .kind = step_kind, .phase = GCHEAP_PHASE_##step_phase, \
-		.when = condition, .verbs = (const struct gc_verb *const[]){ __VA_ARGS__, NULL } \
+		.when = condition, .verbs = (const struct gc_verb *const[])               \
+		{                                                                         \
+			__VA_ARGS__, NULL                                                 \
+		}                                                                         \
 	}
 #define GC_STEP(...) GC_STEP_IF(NULL, __VA_ARGS__)
 
 /* Why a cycle is wanted. The first three are GCHEAP_START's flags. */
-#define GC_WANT_YOUNG GCHEAP_START_YOUNG
-#define GC_WANT_MOVE_ALL GCHEAP_START_MOVE_ALL
-#define GC_WANT_CONCURRENT GCHEAP_START_CONCURRENT /* a full marking, as cheaply as may be */
-#define GC_START_FLAGS (GC_WANT_YOUNG | GC_WANT_MOVE_ALL | GC_WANT_CONCURRENT)
-#define GC_WANT_FULL 0x08U /* a full marking, and compaction if that pays */
+#define GC_WANT_YOUNG	    GCHEAP_START_YOUNG
+#define GC_WANT_MOVE_ALL    GCHEAP_START_MOVE_ALL
+#define GC_WANT_CONCURRENT  GCHEAP_START_CONCURRENT /* a full marking, as cheaply as may be */
+#define GC_START_FLAGS	    (GC_WANT_YOUNG | GC_WANT_MOVE_ALL | GC_WANT_CONCURRENT)
+#define GC_WANT_FULL	    0x08U /* a full marking, and compaction if that pays */
 #define GC_WANT_LAST_RESORT 0x10U /* paused, clearing soft references and compacting all it can */
-#define GC_WANT_DUE 0x20U /* whatever the collector thinks best */
-#define GC_WANT_THOROUGH (GC_WANT_MOVE_ALL | GC_WANT_FULL | GC_WANT_LAST_RESORT)
+#define GC_WANT_DUE	    0x20U /* whatever the collector thinks best */
+#define GC_WANT_THOROUGH    (GC_WANT_MOVE_ALL | GC_WANT_FULL | GC_WANT_LAST_RESORT)
 
 /**
  * struct gc_script - a collector's answer to a request
@@ -127,18 +134,18 @@ extern const struct gc_verb gc_tear_down, gc_heal;
 extern const struct gc_verb gc_watch_new, gc_watch_all, gc_watch_survivors;
 #define GC_WATCH &gc_watch_new, &gc_watch_all /* the pages least likely to be written come first */
 extern const struct gc_verb gc_copy_ahead; /* take the snapshots, if faults would take them all */
-extern const struct gc_verb gc_unwatch; /* unless a young cycle may follow */
+extern const struct gc_verb gc_unwatch;	   /* unless a young cycle may follow */
 extern const struct gc_verb gc_watch_rest; /* paused; GC_BACK if too much has been written */
 
 /* Marking. */
 extern const struct gc_verb gc_prepare_marking;
-extern const struct gc_verb gc_start_marking; /* paused; takes the snapshot */
+extern const struct gc_verb gc_start_marking;	/* paused; takes the snapshot */
 extern const struct gc_verb gc_start_regreying; /* paused; marks with no snapshot */
-extern const struct gc_verb gc_mark_roots; /* paused; running threads' and global ones */
+extern const struct gc_verb gc_mark_roots;	/* paused; running threads' and global ones */
 extern const struct gc_verb gc_mark_other_roots, gc_mark_remembered, gc_mark;
-extern const struct gc_verb gc_regrey; /* paused; GC_BACK if too much has been written */
+extern const struct gc_verb gc_regrey;		  /* paused; GC_BACK if too much has been written */
 extern const struct gc_verb gc_give_up_regreying; /* if the final pause keeps being put off */
-extern const struct gc_verb gc_end_marking; /* paused; GC_BACK if work is left */
+extern const struct gc_verb gc_end_marking;	  /* paused; GC_BACK if work is left */
 extern const struct gc_verb gc_free_snapshots;
 extern const struct gc_verb gc_clear_weak, gc_finalize, gc_clear_phantom;
 #define GC_PROCESS_REFERENCES &gc_clear_weak, &gc_finalize, &gc_clear_phantom

@@ -286,14 +286,16 @@ struct run {
 	u32 start, end;
 };
 
-#define for_each_region_of(index, run) \
-	for (u32 index = (run).start / GC_REGION_BLOCKS; index * GC_REGION_BLOCKS < (run).end; index++)
+#define for_each_region_of(index, run)                                                         \
+	for (u32 index = (run).start / GC_REGION_BLOCKS; index * GC_REGION_BLOCKS < (run).end; \
+	     index++)
 
 static u64 part_of_run(struct run run, u32 index)
 {
 	u32 first = index * GC_REGION_BLOCKS;
 
-	return GENMASK_ULL(min(run.end - first, GC_REGION_BLOCKS) - 1, max(run.start, first) - first);
+	return GENMASK_ULL(min(run.end - first, GC_REGION_BLOCKS) - 1,
+			   max(run.start, first) - first);
 }
 
 /* The lowest run that lies in unused regions, but may start at the end of one of the pool's own. */

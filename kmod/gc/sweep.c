@@ -111,12 +111,14 @@ static u64 retire_dead(struct gc_access *access, u64 dead, struct gc_block **spi
 	struct gc_block *block;
 
 	gc_for_each_block(block, access->region) {
-		if (block->state == GC_TAIL && block->head / GC_REGION_BLOCKS == access->region->index &&
+		if (block->state == GC_TAIL &&
+		    block->head / GC_REGION_BLOCKS == access->region->index &&
 		    dead & BIT_ULL(block->head % GC_REGION_BLOCKS))
 			dead |= gc_block_bit(block);
 		if (!(dead & gc_block_bit(block)))
 			continue;
-		if (block->state == GC_HEAD && block->number % GC_REGION_BLOCKS + block->length > GC_REGION_BLOCKS)
+		if (block->state == GC_HEAD &&
+		    block->number % GC_REGION_BLOCKS + block->length > GC_REGION_BLOCKS)
 			*spill = block;
 		gc_retire_block(access, block);
 	}

@@ -8,9 +8,9 @@
  */
 #include "tracing.h"
 
-#define SLICE_OBJECTS 2048
+#define SLICE_OBJECTS  2048
 #define PREFETCH_DEPTH 16U
-#define MANY_EDGES (GC_EDGE_BATCH / 2)
+#define MANY_EDGES     (GC_EDGE_BATCH / 2)
 
 /* What a slice needs at every slot, copied to where the compiler can keep it. */
 struct tracer {
@@ -20,7 +20,7 @@ struct tracer {
 	struct gc_worker *worker;
 	u64 limit;
 	u8 id;
-	u8 snapshots; /* masks `copied`, since an evacuation reads the pages themselves */
+	u8 snapshots;  /* masks `copied`, since an evacuation reads the pages themselves */
 	bool doubtful; /* a word may point to a free slot */
 	u32 stack_size;
 	int budget;
@@ -183,8 +183,8 @@ static __always_inline const u64 *page_to_read(const struct tracer *tracer, stru
  * Visits the words of a page that @slots names, counting from @first. Rule "copy before write": if a
  * snapshot has appeared meanwhile, a word may have been overwritten, so the snapshot is read too.
  */
-static __always_inline void scan_words(const struct tracer *tracer, struct gc_block *block, u32 page,
-				       u32 first, u64 slots)
+static __always_inline void scan_words(const struct tracer *tracer, struct gc_block *block,
+				       u32 page, u32 first, u64 slots)
 {
 	const u64 *words, *now = page_to_read(tracer, block, page);
 	u32 bit;
@@ -316,7 +316,8 @@ static __always_inline bool mark_cached(const struct tracer *tracer, struct gc_b
 static __always_inline void scan_neighbours(struct tracer *tracer, struct gc_block *block, u32 at,
 					    u8 copied)
 {
-	const u64 start = tracer->colours.good + gc_block_offset(block), pattern = block->class->pattern;
+	const u64 start = tracer->colours.good + gc_block_offset(block),
+		  pattern = block->class->pattern;
 	const u32 size = block->size, reciprocal = block->reciprocal, end = size * block->count;
 	struct mark_cache cache = { .index = U32_MAX };
 	u16 *stack = tracer->worker->neighbours;
@@ -330,7 +331,8 @@ static __always_inline void scan_neighbours(struct tracer *tracer, struct gc_blo
 			scan_slots(tracer, block, at / 8);
 			slots = 0;
 		} else if (copied & BIT(at / GC_PAGE_SIZE)) {
-			words = snapshot_of(tracer, block, at / GC_PAGE_SIZE) + at % GC_PAGE_SIZE / 8;
+			words = snapshot_of(tracer, block, at / GC_PAGE_SIZE) +
+				at % GC_PAGE_SIZE / 8;
 		}
 		/* The first slot comes off the stack first, which is the usual order of allocation. */
 		for (; slots; slots ^= BIT_ULL(__fls(slots))) {
@@ -364,7 +366,8 @@ static __always_inline void scan(struct tracer *tracer, struct gc_block *block, 
 	if (likely(block->scan == GC_SCAN_PLAIN && !READ_ONCE(block->awaited) &&
 		   block->size - 1U < 64 * 8 && at + block->size <= GCHEAP_BLOCK_SIZE)) {
 		/* Pairs with the release in snapshot(). */
-		scan_neighbours(tracer, block, at, smp_load_acquire(&block->copied) & tracer->snapshots);
+		scan_neighbours(tracer, block, at,
+				smp_load_acquire(&block->copied) & tracer->snapshots);
 	} else {
 		scan_uncommon(tracer, block, item);
 		tracer->budget--;
@@ -387,7 +390,10 @@ static void drain(struct tracer *tracer)
 			/* Only a stray thread can have left a large object without its next block. */
 			if (unlikely(!is_traced(tracer, block)))
 				continue;
-			__builtin_prefetch((char *)page_to_read(tracer, block, (item & GC_BLOCK_MASK) / GC_PAGE_SIZE) + item % GC_PAGE_SIZE);
+			__builtin_prefetch(
+				(char *)page_to_read(tracer, block,
+						     (item & GC_BLOCK_MASK) / GC_PAGE_SIZE) +
+				item % GC_PAGE_SIZE);
 			blocks[in % PREFETCH_DEPTH] = block;
 			items[in++ % PREFETCH_DEPTH] = item;
 		}
@@ -436,7 +442,8 @@ struct client_pages {
 };
 
 /* The client reads its objects whole, so each one that touches the page goes back on the stack. */
-static void requeue_page(void *context, struct gc_block *block, u32 page, const unsigned long *slots)
+static void requeue_page(void *context, struct gc_block *block, u32 page,
+			 const unsigned long *slots)
 {
 	struct client_pages *pages = context;
 	u32 bit;

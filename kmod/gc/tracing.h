@@ -62,9 +62,11 @@ static inline bool gc_is_marking(const struct gc_heap *heap)
 }
 
 /* gc_granted_since_marking() - rule "new is live": a thread may be filling its free slots. */
-static inline bool gc_granted_since_marking(const struct gc_heap *heap, const struct gc_block *block)
+static inline bool gc_granted_since_marking(const struct gc_heap *heap,
+					    const struct gc_block *block)
 {
-	return READ_ONCE(block->fresh) && READ_ONCE(block->granted) >= READ_ONCE(heap->marking.run_epoch);
+	return READ_ONCE(block->fresh) &&
+	       READ_ONCE(block->granted) >= READ_ONCE(heap->marking.run_epoch);
 }
 
 /** gc_is_live() - whether the marking has reached the byte at @offset, or takes it to be new */

@@ -92,8 +92,10 @@ static int copy_type(struct gc_heap *heap, const struct gc_type *model)
 
 static u64 first_words[] = { 0, 1 };
 
-#define REFERENCE_TYPE(type_name, kind)                                             \
-	(&(const struct gc_type){ .name = type_name, .scan = kind, .size = GCHEAP_GRANULE, \
+#define REFERENCE_TYPE(type_name, kind)                   \
+	(&(const struct gc_type){ .name = type_name,      \
+				  .scan = kind,           \
+				  .size = GCHEAP_GRANULE, \
 				  .refs = { first_words, 2 } })
 
 static const struct gc_type *const builtin_types[GCHEAP_FIRST_TYPE] = {
@@ -162,8 +164,8 @@ static int check_layout(const struct gc_heap *heap, const struct gcheap_layout *
 {
 	if (layout->flags & ~(GCHEAP_LAYOUT_ALL_WORDS | GCHEAP_LAYOUT_CLIENT))
 		return -EINVAL;
-	if (layout->flags && (!gc_has_flag(heap, GCHEAP_CONSERVATIVE) || layout->nrefs ||
-			      layout->nelem_refs))
+	if (layout->flags &&
+	    (!gc_has_flag(heap, GCHEAP_CONSERVATIVE) || layout->nrefs || layout->nelem_refs))
 		return -EINVAL;
 	if (layout->size > GCHEAP_MAX_HEAP || layout->elem_size > GCHEAP_MAX_HEAP ||
 	    layout->nrefs > GCHEAP_MAX_TYPE_REFS || layout->nelem_refs > GCHEAP_MAX_TYPE_REFS)
@@ -189,8 +191,8 @@ int gc_define(struct gc_heap *heap, struct gcheap_layout *layout)
 	else if (layout->flags || layout->nrefs || layout->nelem_refs)
 		type->scan = GC_SCAN_PLAIN;
 	error = read_refs(heap, &type->refs, layout->refs, layout->nrefs, layout->size) ?:
-		read_refs(heap, &type->elem_refs, layout->elem_refs, layout->nelem_refs,
-			  layout->elem_size);
+			read_refs(heap, &type->elem_refs, layout->elem_refs, layout->nelem_refs,
+				  layout->elem_size);
 	error = add_type(heap, type, error);
 	if (!error)
 		layout->type = type->id;

@@ -44,7 +44,8 @@ void gc_verify_pages(struct gc_heap *heap)
 		}
 		gc_leave(&access);
 		if (broken) {
-			gc_break(heap, "verification failed in block %u: %s", block->number, broken);
+			gc_break(heap, "verification failed in block %u: %s", block->number,
+				 broken);
 			return;
 		}
 	}
@@ -144,9 +145,11 @@ static void report(struct gc_heap *heap, const struct verifier *verifier)
 	unsigned long long word = verifier->bad_word;
 
 	if (block)
-		gc_break(heap, "verification failed: %#llx, at %#llx in an object of type %s, %s", word,
-			 (unsigned long long)(verifier->visitor.colours.good + verifier->bad_holder),
-			 block->class->type->name, verifier->fault);
+		gc_break(
+			heap, "verification failed: %#llx, at %#llx in an object of type %s, %s",
+			word,
+			(unsigned long long)(verifier->visitor.colours.good + verifier->bad_holder),
+			block->class->type->name, verifier->fault);
 	else
 		gc_break(heap, "verification failed: the root %#llx %s", word, verifier->fault);
 }
@@ -160,7 +163,8 @@ static enum gc_outcome verify(struct gc_heap *heap)
 	if (!gc_is_verifying(heap) || gc_has_flag(heap, GCHEAP_CONSERVATIVE))
 		return GC_SKIP;
 	gc_visit_all_roots(heap, &verifier.visitor);
-	while (verifier.stack.count && !verifier.fault && !verifier.short_of_memory && !gc_dead(heap))
+	while (verifier.stack.count && !verifier.fault && !verifier.short_of_memory &&
+	       !gc_dead(heap))
 		read_object(&verifier, verifier.stack.items[--verifier.stack.count]);
 	if (verifier.fault)
 		report(heap, &verifier);

@@ -107,7 +107,8 @@ const struct gc_verb gc_tear_down = {
 /* A young marking leaves stale pages as they are, and reads them by their colour. */
 static enum gc_outcome skip_if_healed(struct gc_heap *heap)
 {
-	return heap->marking.young || heap->healed_epoch == gc_colours(heap).epoch ? GC_SKIP : GC_NEXT;
+	return heap->marking.young || heap->healed_epoch == gc_colours(heap).epoch ? GC_SKIP :
+										     GC_NEXT;
 }
 
 static void heal_block(struct gc_access *access, struct gc_block *block)

@@ -9,12 +9,12 @@
 #include "tracing.h"
 
 /* A pause protects no more blocks than this, unless it has been put off often. */
-#define WATCH_LIMIT 24U
+#define WATCH_LIMIT   24U
 #define WATCH_RETRIES 12U
 
 /* A faulting thread may have to wait for this many blocks to be copied or made writable. */
 #define AHEAD_BATCH 2U
-#define OPEN_BATCH 32U
+#define OPEN_BATCH  32U
 
 #define EXACT_EVERY 4U /* cycles */
 
@@ -44,7 +44,11 @@ u8 gc_protect(struct gc_access *access, struct gc_block *block)
 	return dirty;
 }
 
-enum which { NEW = 1, SURVIVED = 2, BEING_FILLED = 4 };
+enum which {
+	NEW = 1,
+	SURVIVED = 2,
+	BEING_FILLED = 4
+};
 
 static void watch_block(struct gc_access *access, struct gc_block *block)
 {
@@ -64,7 +68,8 @@ void gc_cap_dirty(struct gc_access *access, struct gc_block *block)
 
 	if (!READ_ONCE(recent->capped))
 		return;
-	oldest = xchg(&recent->blocks[(u32)atomic_inc_return(&recent->next) % GC_RECENT_BLOCKS], block);
+	oldest = xchg(&recent->blocks[(u32)atomic_inc_return(&recent->next) % GC_RECENT_BLOCKS],
+		      block);
 	if (!oldest || oldest == block)
 		return;
 	gc_enter(access, gc_region_of(oldest));
@@ -207,7 +212,8 @@ static bool is_worth_greying(struct gc_heap *heap, const struct gc_block *block,
 	if (heap->marking.young || block->scan != GC_SCAN_PLAIN || block->state != GC_SMALL ||
 	    READ_ONCE(block->fresh) || !gc_needs_snapshot(heap, block))
 		return false;
-	return !can_copy || (heap->pacer.is_outrun && READ_ONCE(block->live) >= block->count - block->count / 16 &&
+	return !can_copy || (heap->pacer.is_outrun &&
+			     READ_ONCE(block->live) >= block->count - block->count / 16 &&
 			     heap->schedule.started % EXACT_EVERY);
 }
 

@@ -7,10 +7,10 @@
 #include "memory.h"
 
 #define HELPING_THREADS 4U /* that can work at one time, beside the workers */
-#define SLICE_NS (30 * NSEC_PER_USEC)
-#define SPIN_NS (40 * NSEC_PER_USEC)
-#define SOLO_NS (100 * NSEC_PER_USEC)
-#define CHASE_NS (20 * NSEC_PER_MSEC)
+#define SLICE_NS	(30 * NSEC_PER_USEC)
+#define SPIN_NS		(40 * NSEC_PER_USEC)
+#define SOLO_NS		(100 * NSEC_PER_USEC)
+#define CHASE_NS	(20 * NSEC_PER_MSEC)
 
 static size_t workers_bytes(const struct gc_heap *heap)
 {

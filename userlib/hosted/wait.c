@@ -10,7 +10,7 @@
 
 /* A few microseconds, which is about what sleeping and waking would cost. */
 #define MUTEX_SPINS 2000 /* about as long as a batch of pages takes */
-#define HEAD_START 16
+#define HEAD_START  16
 
 static long futex(u32 *word, int operation, u32 value, const struct timespec *deadline)
 {
@@ -26,7 +26,8 @@ static bool spin_for(struct mutex *mutex)
 
 	for (int i = 0; i < MUTEX_SPINS && !taken; i++) {
 		cpu_relax();
-		taken = i >= turn && READ_ONCE(mutex->state) == HOSTED_UNLOCKED && mutex_trylock(mutex);
+		taken = i >= turn && READ_ONCE(mutex->state) == HOSTED_UNLOCKED &&
+			mutex_trylock(mutex);
 	}
 	__atomic_fetch_sub(&mutex->spinners, 1, __ATOMIC_RELAXED);
 	return taken;

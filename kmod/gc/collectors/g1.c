@@ -9,14 +9,14 @@
  */
 #include "collectors.h"
 
-#define MIN_EDEN_BLOCKS 4ULL
+#define MIN_EDEN_BLOCKS	  4ULL
 #define FIRST_EDEN_BLOCKS 32ULL
-#define GOAL_PERCENT 60U /* of the pause goal, which leaves room for being wrong */
+#define GOAL_PERCENT	  50U /* of the pause goal, which leaves room for being wrong */
 #define CANDIDATE_PERCENT 85U /* an old region that is any fuller is not worth copying */
-#define WASTE_PERCENT 5U /* of the heap, which is not worth any mixed pause */
-#define MIXED_PAUSES 2U /* the candidates are spread over at least this many */
-#define DENSITY_STEP (GCHEAP_REGION_SIZE / 32) /* candidates closer than this count as equal */
-#define PAGE_AS_BYTES 2048U /* scanning a page takes about as long as copying so many */
+#define WASTE_PERCENT	  5U  /* of the heap, which is not worth any mixed pause */
+#define MIXED_PAUSES	  2U  /* the candidates are spread over at least this many */
+#define DENSITY_STEP	  (GCHEAP_REGION_SIZE / 32) /* candidates closer than this count as equal */
+#define PAGE_AS_BYTES	  2048U /* scanning a page takes about as long as copying so many */
 #define FIRST_PS_PER_BYTE 1000U
 
 struct g1 {
@@ -36,7 +36,8 @@ static u64 eden_blocks(struct gc_heap *heap)
 	u64 least = min(READ_ONCE(heap->pacer.capacity) >> (GCHEAP_BLOCK_SHIFT + 5),
 			gc_free_blocks(heap) / 4);
 
-	return max(min(READ_ONCE(g1->eden_blocks) ?: FIRST_EDEN_BLOCKS, max(gc_eden_room(heap), least)),
+	return max(min(READ_ONCE(g1->eden_blocks) ?: FIRST_EDEN_BLOCKS,
+		       max(gc_eden_room(heap), least)),
 		   MIN_EDEN_BLOCKS);
 }
 
@@ -83,7 +84,8 @@ static bool fits(struct gc_heap *heap, const struct g1 *g1, const struct gc_regi
 {
 	u64 bytes = g1->old_bytes + region->candidate_bytes;
 
-	return old_ns(heap, bytes, g1->old_pages + region->remembered_set.count) <= budget_ns(heap) / 2 &&
+	return old_ns(heap, bytes, g1->old_pages + region->remembered_set.count) <=
+		       budget_ns(heap) / 2 &&
 	       bytes <= (gc_free_blocks(heap) << GCHEAP_BLOCK_SHIFT) / 2;
 }
 
@@ -93,7 +95,8 @@ static void take_candidates(struct gc_heap *heap, struct g1 *g1)
 	struct gc_region *region;
 	u32 taken = 0;
 
-	for (u64 most = DENSITY_STEP; g1->candidates && most <= GCHEAP_REGION_SIZE; most += DENSITY_STEP) {
+	for (u64 most = DENSITY_STEP; g1->candidates && most <= GCHEAP_REGION_SIZE;
+	     most += DENSITY_STEP) {
 		gc_for_each_region(region, heap) {
 			if (!region->candidate || region->candidate_bytes > most)
 				continue;
@@ -143,7 +146,8 @@ static enum gc_outcome fit_model(struct gc_heap *heap)
 	g1->ns_per_block = refit(g1->ns_per_block, ns / (eden->collected_young + 1) + 1);
 	blocks = for_young / g1->ns_per_block;
 	blocks -= min(blocks / 2, eden->survivors);
-	WRITE_ONCE(g1->eden_blocks, clamp(blocks, 1ULL, 4 * max(eden->collected_young, FIRST_EDEN_BLOCKS)));
+	WRITE_ONCE(g1->eden_blocks,
+		   clamp(blocks, 1ULL, 4 * max(eden->collected_young, FIRST_EDEN_BLOCKS)));
 	return GC_NEXT;
 }
 
@@ -168,8 +172,9 @@ static enum gc_outcome pick_candidates(struct gc_heap *heap)
 
 	gc_for_each_region(region, heap) {
 		region->candidate_bytes = gc_movable_bytes(region, &blocks);
-		region->candidate = blocks > 1 && region->candidate_bytes * 100 <
-							  blocks * GCHEAP_BLOCK_SIZE * CANDIDATE_PERCENT;
+		region->candidate = blocks > 1 &&
+				    region->candidate_bytes * 100 <
+					    blocks * GCHEAP_BLOCK_SIZE * CANDIDATE_PERCENT;
 		g1->candidates += region->candidate;
 		if (region->candidate)
 			waste += blocks * GCHEAP_BLOCK_SIZE - region->candidate_bytes;
@@ -226,11 +231,9 @@ static const struct gc_step marking[] = {
 	{}
 };
 
-static const struct gc_step full[] = {
-	GC_STEP(GC_PAUSE, NONE, "Pause Full", &unpick),
-	GC_FULL_STEPS,
-	{}
-};
+static const struct gc_step full[] = { GC_STEP(GC_PAUSE, NONE, "Pause Full", &unpick),
+				       GC_FULL_STEPS,
+				       {} };
 
 static bool should_mark(struct gc_heap *heap)
 {

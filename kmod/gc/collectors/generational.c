@@ -43,22 +43,19 @@ static const struct gc_verb size_spaces = { .begin = size_survivor_space };
 static const struct gc_verb size_old = { .begin = note_old_size };
 
 static const struct gc_step minor[] = {
-	GC_STEP(GC_PAUSE, EVACUATE, "Pause Young (Minor)", &size_spaces),
-	GC_EVACUATION_STEPS,
-	{}
+	GC_STEP(GC_PAUSE, EVACUATE, "Pause Young (Minor)", &size_spaces), GC_EVACUATION_STEPS, {}
 };
 
-static const struct gc_step major[] = {
-	GC_STEP(GC_PAUSE, NONE, "Pause Full (Major)", NULL),
-	GC_FULL_STEPS,
-	GC_STEP(GC_PART, RESET, "Adjust Generations", &size_old),
-	{}
-};
+static const struct gc_step major[] = { GC_STEP(GC_PAUSE, NONE, "Pause Full (Major)", NULL),
+					GC_FULL_STEPS,
+					GC_STEP(GC_PART, RESET, "Adjust Generations", &size_old),
+					{} };
 
 static struct gc_script choose(struct gc_heap *heap, u32 wanted)
 {
 	if (wanted & ~(GC_WANT_YOUNG | GC_WANT_DUE) ||
-	    (wanted == GC_WANT_DUE && (heap->eden.failed || old_is_full(heap) || gc_full_is_due(heap))))
+	    (wanted == GC_WANT_DUE &&
+	     (heap->eden.failed || old_is_full(heap) || gc_full_is_due(heap))))
 		return (struct gc_script){ major };
 	return (struct gc_script){ minor, true };
 }

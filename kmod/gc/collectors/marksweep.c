@@ -8,29 +8,31 @@
  */
 #include "collectors.h"
 
-#define PRECLEAN_STEP                                                                   \
-	GC_STEP(GC_CONCURRENT, MARK, "Concurrent Preclean", &gc_watch_survivors, &gc_mark_other_roots, \
-		&gc_mark_remembered, &gc_mark)
+#define PRECLEAN_STEP                                                            \
+	GC_STEP(GC_CONCURRENT, MARK, "Concurrent Preclean", &gc_watch_survivors, \
+		&gc_mark_other_roots, &gc_mark_remembered, &gc_mark)
 
-#define SWEEP_STEPS                                                                        \
-	GC_STEP(GC_CONCURRENT, REFERENCES, "Concurrent References", &gc_free_snapshots,    \
-		GC_PROCESS_REFERENCES),                                                    \
-		GC_VERIFY_STEP, GC_STEP(GC_CONCURRENT, SWEEP, "Concurrent Sweep", &gc_sweep, &gc_unwatch)
+#define SWEEP_STEPS                                                                     \
+	GC_STEP(GC_CONCURRENT, REFERENCES, "Concurrent References", &gc_free_snapshots, \
+		GC_PROCESS_REFERENCES),                                                 \
+		GC_VERIFY_STEP,                                                         \
+		GC_STEP(GC_CONCURRENT, SWEEP, "Concurrent Sweep", &gc_sweep, &gc_unwatch)
 
 static const struct gc_step with_snapshot[] = {
 	GC_STEP(GC_CONCURRENT, PREPARE, "Concurrent Reset", &gc_prepare_marking, GC_WATCH),
 	GC_STEP_IF(gc_is_retrying, GC_CONCURRENT, PREPARE, "Concurrent Reset", &gc_watch_all),
 	GC_STEP(GC_PAUSE, MARK_START, "Pause Initial Mark", &gc_watch_rest, &gc_start_marking,
 		&gc_mark_roots),
-	GC_STEP(GC_CONCURRENT, MARK, "Concurrent Mark", &gc_copy_ahead, &gc_mark_other_roots, &gc_mark_remembered,
-		&gc_mark),
+	GC_STEP(GC_CONCURRENT, MARK, "Concurrent Mark", &gc_copy_ahead, &gc_mark_other_roots,
+		&gc_mark_remembered, &gc_mark),
 	GC_STEP(GC_PAUSE, MARK_END, "Pause Remark", &gc_end_marking),
 	SWEEP_STEPS,
 	{}
 };
 
 static const struct gc_step with_regrey[] = {
-	GC_STEP(GC_CONCURRENT, PREPARE, "Concurrent Reset", &gc_prepare_marking, &gc_watch_survivors),
+	GC_STEP(GC_CONCURRENT, PREPARE, "Concurrent Reset", &gc_prepare_marking,
+		&gc_watch_survivors),
 	GC_STEP(GC_PAUSE, MARK_START, "Pause Initial Mark", &gc_start_regreying, &gc_mark_roots),
 	GC_STEP(GC_CONCURRENT, MARK, "Concurrent Mark", &gc_mark_other_roots, &gc_mark_remembered,
 		&gc_mark),
@@ -41,14 +43,15 @@ static const struct gc_step with_regrey[] = {
 };
 
 #define CLIENT_ROOTS_STEP GC_STEP(GC_CONCURRENT, MARK, "Client Roots", &gc_ask_client_roots)
-#define CLIENT_FINISH_STEPS                                                                     \
-	GC_STEP(GC_CONCURRENT, MARK_END, "Client Remark", &gc_mark_other_roots,                 \
-		&gc_ask_client_finish),                                                         \
-		GC_STEP(GC_CONCURRENT, SWEEP, "Concurrent Sweep", GC_PROCESS_REFERENCES, &gc_sweep, &gc_unwatch)
+#define CLIENT_FINISH_STEPS                                                              \
+	GC_STEP(GC_CONCURRENT, MARK_END, "Client Remark", &gc_mark_other_roots,          \
+		&gc_ask_client_finish),                                                  \
+		GC_STEP(GC_CONCURRENT, SWEEP, "Concurrent Sweep", GC_PROCESS_REFERENCES, \
+			&gc_sweep, &gc_unwatch)
 
 static const struct gc_step for_client[] = {
-	GC_STEP(GC_CONCURRENT, PREPARE, "Concurrent Reset", &gc_prepare_marking, &gc_watch_survivors,
-		&gc_start_regreying),
+	GC_STEP(GC_CONCURRENT, PREPARE, "Concurrent Reset", &gc_prepare_marking,
+		&gc_watch_survivors, &gc_start_regreying),
 	CLIENT_ROOTS_STEP,
 	GC_STEP(GC_CONCURRENT, MARK, "Concurrent Mark", &gc_mark_remembered, &gc_mark),
 	PRECLEAN_STEP,
@@ -61,7 +64,8 @@ static const struct gc_step for_client[] = {
 
 /* Where a system call would fail on a protected page, or the program is waiting anyway. */
 static const struct gc_step for_stopped_client[] = {
-	GC_STEP(GC_CONCURRENT, PREPARE, "Concurrent Reset", &gc_prepare_marking, &gc_start_regreying),
+	GC_STEP(GC_CONCURRENT, PREPARE, "Concurrent Reset", &gc_prepare_marking,
+		&gc_start_regreying),
 	CLIENT_FINISH_STEPS,
 	{}
 };
@@ -69,7 +73,8 @@ static const struct gc_step for_stopped_client[] = {
 static struct gc_script choose(struct gc_heap *heap, u32 wanted)
 {
 	if (!gc_has_flag(heap, GCHEAP_CONSERVATIVE))
-		return (struct gc_script){ gc_has_flag(heap, GCHEAP_REGREY) ? with_regrey : with_snapshot,
+		return (struct gc_script){ gc_has_flag(heap, GCHEAP_REGREY) ? with_regrey :
+									      with_snapshot,
 					   gc_young_will_do(heap, wanted) };
 	if (!plat_serves_syscall_faults || wanted & GC_WANT_THOROUGH)
 		return (struct gc_script){ for_stopped_client };

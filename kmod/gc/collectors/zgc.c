@@ -43,8 +43,8 @@ static const struct gc_step cycle[] = {
 	GC_STEP_IF(has_not_begun, GC_PAUSE, MARK_START, "Pause Mark Start", &gc_watch_rest,
 		   &gc_start_marking, &gc_mark_roots),
 
-	GC_STEP_IF(gc_is_undecided, GC_CONCURRENT, MARK, "Concurrent Mark", &gc_tear_down, &gc_heal, &gc_copy_ahead, &gc_mark_other_roots,
-		&gc_mark_remembered, &gc_mark),
+	GC_STEP_IF(gc_is_undecided, GC_CONCURRENT, MARK, "Concurrent Mark", &gc_tear_down, &gc_heal,
+		   &gc_copy_ahead, &gc_mark_other_roots, &gc_mark_remembered, &gc_mark),
 	GC_STEP_IF(gc_is_retrying, GC_CONCURRENT, MARK, "Concurrent Mark Continue", &gc_mark),
 	GC_STEP_IF(gc_is_undecided, GC_PAUSE, MARK_END, "Pause Mark End", &gc_end_marking),
 	GC_STEP(GC_CONCURRENT, MARK_FREE, "Concurrent Mark Free", &gc_free_snapshots),

@@ -31,18 +31,18 @@
 #define atomic_try_cmpxchg(atom, old, value) try_cmpxchg(&(atom)->counter, old, value)
 
 #define atomic64_or(bits, atom) ((void)__atomic_fetch_or(&(atom)->counter, bits, __ATOMIC_SEQ_CST))
-#define atomic64_read	     atomic_read
-#define atomic64_set	     atomic_set
-#define atomic64_add	     atomic_add
-#define atomic64_sub	     atomic_sub
-#define atomic64_inc	     atomic_inc
-#define atomic64_dec	     atomic_dec
-#define atomic64_add_return  atomic_add_return
-#define atomic64_inc_return  atomic_inc_return
-#define atomic64_fetch_add   atomic_fetch_add
-#define atomic64_fetch_inc   atomic_fetch_inc
-#define atomic64_xchg	     atomic_xchg
-#define atomic64_cmpxchg     atomic_cmpxchg
-#define atomic64_try_cmpxchg atomic_try_cmpxchg
+#define atomic64_read		atomic_read
+#define atomic64_set		atomic_set
+#define atomic64_add		atomic_add
+#define atomic64_sub		atomic_sub
+#define atomic64_inc		atomic_inc
+#define atomic64_dec		atomic_dec
+#define atomic64_add_return	atomic_add_return
+#define atomic64_inc_return	atomic_inc_return
+#define atomic64_fetch_add	atomic_fetch_add
+#define atomic64_fetch_inc	atomic_fetch_inc
+#define atomic64_xchg		atomic_xchg
+#define atomic64_cmpxchg	atomic_cmpxchg
+#define atomic64_try_cmpxchg	atomic_try_cmpxchg
 
 #endif
