@@ -8,6 +8,7 @@
  * A heap comes to life in three steps: GCHEAP_CREATE, one mmap() of the three views and one of the
  * raw view, then GCHEAP_RUN.
  */
+/* checkpatch-ignore: NEW_TYPEDEFS (size checks that every C and C++ dialect takes) */
 #ifndef GCHEAP_ABI_H
 #define GCHEAP_ABI_H
 

@@ -244,10 +244,15 @@ static int has_caught_up(struct gc_heap *heap, const struct gc_waiter *waiter)
 	return !gc_is_behind(heap);
 }
 
+/* A cycle that is one pause is waited for to its end, and a longer one until its pause is over. */
 static int has_evacuated(struct gc_heap *heap, const struct gc_waiter *waiter)
 {
-	return atomic64_read(&heap->counters.evacuations) != waiter->value ||
-	       gc_is_served(heap, waiter->detail) || READ_ONCE(heap->schedule.held);
+	struct gc_schedule *schedule = &heap->schedule;
+
+	if (gc_is_served(heap, waiter->detail) || READ_ONCE(schedule->held))
+		return true;
+	return atomic64_read(&heap->counters.evacuations) != waiter->value &&
+	       READ_ONCE(schedule->is_concurrent);
 }
 
 /* Starts a cycle if one is due, and makes the thread do its share of one that is falling behind. */

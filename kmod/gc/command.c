@@ -2,6 +2,7 @@
 /*
  * The commands: each argument is copied in once, checked, acted on, and copied out.
  */
+/* checkpatch-ignore: BRACKET_SPACE (a designated initializer in a macro) */
 #include "control.h"
 #include "tracing.h"
 

@@ -218,6 +218,7 @@ static bool is_held_at(struct gc_heap *heap, struct gc_cycle *cycle)
 static void start_step(struct gc_heap *heap, struct gc_cycle *cycle)
 {
 	WRITE_ONCE(heap->schedule.phase, cycle->step->phase);
+	WRITE_ONCE(heap->schedule.is_concurrent, !heap->schedule.pause);
 	cycle->of_step = gc_lap(heap);
 	cycle->verb = cycle->step->verbs;
 	cycle->stage = GC_BEGINNING;

@@ -67,10 +67,8 @@ int gc_next_finalized(struct gc_heap *heap, struct gcheap_word *word)
 	return 0;
 }
 
-enum part {
-	QUEUE = 1,
-	WAITING = 2
-};
+#define QUEUE 1U
+#define WAITING 2U
 
 /* Calls @fn for each entry of the @parts. It returns true to be given the same place again. */
 static void for_each_entry(struct gc_heap *heap, u32 parts, struct gc_visitor *visitor,

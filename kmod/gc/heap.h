@@ -307,6 +307,7 @@ struct gc_schedule {
 	struct gc_cycle main, interrupt;
 	bool driving;
 	bool sharing; /* the cycle's verb takes helpers */
+	bool is_concurrent; /* the program runs during the present step */
 	bool held;
 	bool frozen;
 	u32 freezers; /* threads that are waiting to freeze the heap */
@@ -449,9 +450,9 @@ static inline struct gc_region *gc_region_at(const struct gc_heap *heap, u64 off
 /* gc_block_at() - the block of an offset within the span, or NULL if it was never committed. */
 static inline struct gc_block *gc_block_at(const struct gc_heap *heap, u64 offset)
 {
+	struct gc_region **entry = &heap->space.regions[offset >> GCHEAP_REGION_SHIFT];
 	/* Pairs with the release in add_region(). */
-	struct gc_region *region =
-		smp_load_acquire(&heap->space.regions[offset >> GCHEAP_REGION_SHIFT]);
+	struct gc_region *region = smp_load_acquire(entry);
 
 	return region ? &region->blocks[(offset >> GCHEAP_BLOCK_SHIFT) % GC_REGION_BLOCKS] : NULL;
 }

@@ -4,6 +4,7 @@
  * verbs. No verb waits for the program, so any worker or waiting thread can carry a cycle on from
  * where another left it, and all of them stay free to be stopped, frozen or killed.
  */
+/* checkpatch-ignore: COMPLEX_MACRO (lists of verbs) */
 #ifndef GC_SCRIPT_H
 #define GC_SCRIPT_H
 

@@ -366,8 +366,9 @@ static __always_inline void scan(struct tracer *tracer, struct gc_block *block, 
 	if (likely(block->scan == GC_SCAN_PLAIN && !READ_ONCE(block->awaited) &&
 		   block->size - 1U < 64 * 8 && at + block->size <= GCHEAP_BLOCK_SIZE)) {
 		/* Pairs with the release in snapshot(). */
-		scan_neighbours(tracer, block, at,
-				smp_load_acquire(&block->copied) & tracer->snapshots);
+		u8 copied = smp_load_acquire(&block->copied);
+
+		scan_neighbours(tracer, block, at, copied & tracer->snapshots);
 	} else {
 		scan_uncommon(tracer, block, item);
 		tracer->budget--;

@@ -2,6 +2,7 @@
 /*
  * The collectors, and the steps that more than one of them has.
  */
+/* checkpatch-ignore: COMPLEX_MACRO (lists of steps) */
 #ifndef GC_COLLECTORS_H
 #define GC_COLLECTORS_H
 

@@ -6,6 +6,7 @@
  * again, first while the program runs and at last in the remark pause, together with the roots. A
  * conservative heap is marked in the second way, with its library in charge of the pauses.
  */
+/* checkpatch-ignore: COMPLEX_MACRO (lists of steps) */
 #include "collectors.h"
 
 #define PRECLEAN_STEP                                                            \
