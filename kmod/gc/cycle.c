@@ -218,7 +218,11 @@ static bool is_held_at(struct gc_heap *heap, struct gc_cycle *cycle)
 static void start_step(struct gc_heap *heap, struct gc_cycle *cycle)
 {
 	WRITE_ONCE(heap->schedule.phase, cycle->step->phase);
-	WRITE_ONCE(heap->schedule.is_concurrent, !heap->schedule.pause);
+	if (heap->schedule.is_concurrent != !heap->schedule.pause) {
+		WRITE_ONCE(heap->schedule.is_concurrent, !heap->schedule.pause);
+		if (heap->schedule.is_concurrent && heap->collector->has_eden)
+			gc_wake_waiters(heap);
+	}
 	cycle->of_step = gc_lap(heap);
 	cycle->verb = cycle->step->verbs;
 	cycle->stage = GC_BEGINNING;
