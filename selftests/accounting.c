@@ -36,14 +36,16 @@ FLIPPING_COLLECTORS(flipping);
 TEST_F(flipping, the_heap_counts_once_however_many_views_it_was_touched_in)
 {
 	uint64_t memory = read_number("/proc/meminfo", "MemTotal:") * KIB;
-	void **chain = NULL;
+	void **chain = NULL, *small = NULL;
 
 	join_group("max");
 	uint64_t rss = resident(), score = read_number("/proc/self/oom_score", "");
 	uint64_t charged = read_number(GROUP "/memory.current", "");
 
 	open_heap("min=128m,max=128m,verify=0");
-	GCH_ROOTS(gc.thread, &chain);
+	GCH_ROOTS(gc.thread, &chain, &small);
+	/* A cycle with nothing to move need not flip. */
+	small = gch_alloc_refs(gc.thread, 1);
 	grow_chain(&chain, 8191, 32 * MIB);
 	while (heap_stats().flips < 3) {
 		move_all();

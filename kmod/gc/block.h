@@ -261,7 +261,7 @@ static inline bool gc_is_traced(const struct gc_block *block, u8 id, u64 limit)
 /* gc_slot_of() - the slot that a byte of the block lies in; `count` for the slack at its end. */
 static inline u32 gc_slot_of(const struct gc_block *block, u64 offset)
 {
-	return (offset & GC_BLOCK_MASK) * block->reciprocal >> 32;
+	return (offset & GC_BLOCK_MASK) * READ_ONCE(block->reciprocal) >> 32;
 }
 
 /* gc_slot_offset() - stays within the block, even if that has been put to another use meanwhile. */
@@ -278,7 +278,8 @@ static inline bool gc_is_allocated(const struct gc_block *block, u32 slot)
 /* gc_has_objects() - whether objects start in it. */
 static inline bool gc_has_objects(const struct gc_block *block)
 {
-	u8 state = READ_ONCE(block->state);
+	/* Pairs with the release in gc_init_block(). */
+	u8 state = smp_load_acquire(&block->state);
 
 	return state == GC_SMALL || state == GC_HEAD;
 }

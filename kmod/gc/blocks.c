@@ -17,6 +17,7 @@ void gc_set_survived(struct gc_heap *heap, struct gc_block *block)
 void gc_init_block(struct gc_access *access, struct gc_block *block, struct gc_class *class,
 		   u32 head, u32 length)
 {
+	u8 large = head == block->number ? GC_HEAD : GC_TAIL;
 	u32 size = class->size;
 
 	WRITE_ONCE(block->class, class);
@@ -26,7 +27,8 @@ void gc_init_block(struct gc_access *access, struct gc_block *block, struct gc_c
 	WRITE_ONCE(block->scan, class->type->scan);
 	WRITE_ONCE(block->head, head);
 	WRITE_ONCE(block->length, length);
-	WRITE_ONCE(block->state, size ? GC_SMALL : head == block->number ? GC_HEAD : GC_TAIL);
+	/* Pairs with the acquire in gc_has_objects(). */
+	smp_store_release(&block->state, size ? GC_SMALL : large);
 	block->healed = GC_ALL_PAGES;
 	if (!size)
 		gc_set_survived(access->heap, block);

@@ -137,7 +137,8 @@ static inline struct gc_object gc_object_at(const struct gc_heap *heap, u64 offs
 	if (!block || !gc_has_objects(block))
 		return (struct gc_object){};
 	slot = gc_slot_of(block, offset);
-	return slot < block->count ? (struct gc_object){ block, slot } : (struct gc_object){};
+	return slot < READ_ONCE(block->count) ? (struct gc_object){ block, slot } :
+						(struct gc_object){};
 }
 
 /* gc_object_of() - the object that a running thread means by @address. */

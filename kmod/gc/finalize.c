@@ -67,7 +67,7 @@ int gc_next_finalized(struct gc_heap *heap, struct gcheap_word *word)
 	return 0;
 }
 
-#define QUEUE 1U
+#define QUEUE	1U
 #define WAITING 2U
 
 /* Calls @fn for each entry of the @parts. It returns true to be given the same place again. */

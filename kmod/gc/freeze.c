@@ -32,7 +32,8 @@ static int seize_schedule(struct gc_heap *heap, const struct gc_waiter *waiter)
 	struct gc_schedule *schedule = &heap->schedule;
 
 	guard(mutex)(&heap->lock);
-	if (schedule->frozen || schedule->driving || heap->threads.stop == GC_STOP_STOPPED)
+	if (READ_ONCE(schedule->frozen) || READ_ONCE(schedule->driving) ||
+	    heap->threads.stop == GC_STOP_STOPPED)
 		return false;
 	schedule->frozen = true;
 	heap->threads.freezer = waiter->value;

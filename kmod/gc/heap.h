@@ -306,7 +306,7 @@ struct gc_schedule {
 	struct gc_cycle *cycle; /* one of the next two, or NULL */
 	struct gc_cycle main, interrupt;
 	bool driving;
-	bool sharing; /* the cycle's verb takes helpers */
+	bool sharing;	    /* the cycle's verb takes helpers */
 	bool is_concurrent; /* the program runs during the present step */
 	bool held;
 	bool frozen;

@@ -178,7 +178,7 @@ int gc_block_thread(struct gc_heap *heap, struct gcheap_word *word)
 		return -EINVAL;
 	/* With no snapshot, what it did to its roots while it ran has to be seen. */
 	if (READ_ONCE(heap->marking.state) == GC_REGREYING)
-		WRITE_ONCE(thread->scanned, 0);
+		smp_store_release(&thread->scanned, 0); /* Pairs with the acquire in gc_lags(). */
 	gc_set_thread_state(heap, thread, GC_BLOCKED);
 	gc_arrived(heap, thread);
 	gc_wake_for_pause(heap);

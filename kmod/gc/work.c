@@ -154,7 +154,7 @@ static bool work(struct gc_heap *heap, enum gc_help how)
 	bool needs_driver = false;
 
 	mutex_lock(&heap->lock);
-	if (how < GC_HELP_BRIEFLY || schedule->frozen || schedule->driving)
+	if (how < GC_HELP_BRIEFLY || READ_ONCE(schedule->frozen) || READ_ONCE(schedule->driving))
 		result = GC_IDLE;
 	else if (schedule->sharing && !gc_wants_interrupt(heap))
 		result = help(heap);
