@@ -68,9 +68,13 @@ static void retire(void *data)
 /* send_sig() would take the whole process along. A vhost task that finds SIGKILL ends alone. */
 static void kill_this_thread(void)
 {
-	guard(spinlock_irq)(&current->sighand->siglock);
+	/* Only the task itself changes this pointer. */
+	struct sighand_struct *sighand = rcu_dereference_protected(current->sighand, true);
+
+	spin_lock_irq(&sighand->siglock);
 	sigaddset(&current->pending.signal, SIGKILL);
 	set_thread_flag(TIF_SIGPENDING);
+	spin_unlock_irq(&sighand->siglock);
 }
 
 /* Entered in TASK_INTERRUPTIBLE. */

@@ -243,8 +243,10 @@ TEST(a_heap_takes_many_types)
 		list = node;
 	}
 	collect();
-	for (struct node *node = list; node; node = node->next)
+	for (struct node *node = list; node; node = node->next) {
+		CHECK(count);
 		CHECK_EQ(types[--count], gch_type_of(node));
+	}
 	ASSERT_EQ(0, count);
 }
 

@@ -170,7 +170,7 @@ TEST(starting_a_program_copies_nothing)
 	ASSERT_EQ(0, system("exit 0"));
 	ASSERT_EQ(0, pclose(popen("exit 0", "r")));
 #ifndef __SANITIZE_THREAD__ /* which turns vfork() into fork() */
-	child = vfork();
+	child = vfork();    /* NOLINT(clang-analyzer-security.insecureAPI.vfork): under test */
 	if (!child)
 		_exit(execv("/bin/true", arguments));
 	ASSERT_EQ(0, wait_for_child(child));

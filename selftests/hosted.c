@@ -88,7 +88,7 @@ TEST(without_a_handler_a_real_sigbus_kills)
 
 static void read_the_list(int number)
 {
-	check_list(list, 1000);
+	check_list(list, 1000); /* NOLINT(bugprone-signal-handler): only a failure prints */
 	handled++;
 }
 

@@ -78,7 +78,7 @@ TEST(an_uncollectable_object_is_a_root_until_freed)
 	volatile GC_hidden_pointer hidden =
 		GC_HIDE_POINTER(GC_malloc_uncollectable(CROWD * sizeof(void *)));
 	volatile GC_hidden_pointer text =
-		GC_HIDE_POINTER(strcpy(GC_malloc_atomic_uncollectable(32), "still here"));
+		GC_HIDE_POINTER(strncpy(GC_malloc_atomic_uncollectable(32), "still here", 32));
 	struct crowd *crowd = make_crowd(GC_REVEAL_POINTER(hidden), 1);
 
 	ASSERT_LE(CROWD * sizeof(void *), GC_get_non_gc_bytes());

@@ -11,7 +11,7 @@
 
 static int open_disk(void)
 {
-	int disk = open(getenv("GCHEAP_SCRATCH"), O_RDWR | O_DIRECT);
+	int disk = open(guest_path("GCHEAP_SCRATCH"), O_RDWR | O_DIRECT);
 
 	CHECK(disk >= 0);
 	return disk;

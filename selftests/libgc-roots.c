@@ -192,6 +192,7 @@ TEST(pointers_that_move_during_marking_are_found)
 	uint64_t random = test_seed();
 	GC_word until;
 
+	CHECK(table && count);
 	for (size_t i = 0; i < count; i++) {
 		table[i] = make_node(0);
 		table[i]->next = make_node(i);

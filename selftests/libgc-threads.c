@@ -173,7 +173,7 @@ static struct node *make_chain(uint64_t id, size_t length)
 		struct node *node = make_node(id++);
 
 		node->next = chain;
-		node->other = strcpy(GC_malloc_atomic(8 + id % 500), "payload");
+		node->other = memcpy(GC_malloc_atomic(8 + id % 500), "payload", 8);
 		chain = node;
 	}
 	return chain;
@@ -237,7 +237,7 @@ TEST(threads_trade_objects_and_come_and_go)
 	stage = 1;
 	for (size_t i = 0; i < WORKERS; i++)
 		join(threads[i]);
-	ASSERT_LE(10 * WORKERS, suspensions);
+	ASSERT_LE(10 * WORKERS, atomic_load(&suspensions));
 }
 
 static void carry_on_in_child(void *slots)

@@ -78,7 +78,7 @@ TEST_F(every, killing_frees_the_heap_in_any_phase)
 
 static void load_module(void)
 {
-	int fd = open(getenv("GCHEAP_MODULE"), O_RDONLY);
+	int fd = open(guest_path("GCHEAP_MODULE"), O_RDONLY);
 
 	CHECK(fd >= 0 && syscall(SYS_finit_module, fd, "", 0) == 0);
 	close(fd);

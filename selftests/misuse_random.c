@@ -28,9 +28,9 @@ TEST_F(hostile, scripts_harm_no_other_heap)
 	TH_LOG("%lu of %lu commands accepted, %lu stores, %lu cycles, %lu heaps broken",
 	       monkey_tally.accepted, monkey_tally.commands, monkey_tally.stores,
 	       monkey_tally.cycles, monkey_tally.broken);
-	ASSERT_GT(monkey_tally.commands, monkey_tally.accepted);
-	ASSERT_GT(monkey_tally.stores, 0);
-	ASSERT_GT(monkey_tally.cycles, 0);
+	CHECK(monkey_tally.commands > monkey_tally.accepted);
+	CHECK(monkey_tally.stores > 0);
+	CHECK(monkey_tally.cycles > 0);
 }
 
 TEST_HARNESS_MAIN

@@ -47,7 +47,7 @@ static ssize_t read_fixed(struct io_uring *ring, int fd)
 
 TEST_F(every, direct_io_and_fixed_buffers_reach_the_object_in_every_phase)
 {
-	int disk = open(getenv("GCHEAP_SCRATCH"), O_RDWR | O_DIRECT);
+	int disk = open(guest_path("GCHEAP_SCRATCH"), O_RDWR | O_DIRECT);
 	size_t skipped = pin_a_buffer();
 	struct io_uring ring;
 

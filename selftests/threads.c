@@ -161,7 +161,7 @@ TEST_F(every, a_process_may_be_stopped_and_a_thread_traced)
 	while (*stops % 2 ? trace_and_detach(child, &status) : stop_and_continue(child, &status))
 		usleep(500 * ++*stops);
 	ASSERT_EQ(0, status);
-	ASSERT_GE(*stops, LEAST_STOPS);
+	ASSERT_GE(atomic_load(stops), LEAST_STOPS);
 }
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;

@@ -44,6 +44,15 @@ uint64_t setting(const char *name, uint64_t fallback)
 	return value;
 }
 
+const char *guest_path(const char *name)
+{
+	const char *path = getenv(name);
+
+	if (!path)
+		FAIL("%s is not set: this test runs under tools/gcheap-vm", name);
+	return path;
+}
+
 unsigned int slowdown(void)
 {
 	const char *kernel = getenv("GCHEAP_KERNEL");

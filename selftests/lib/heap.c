@@ -134,6 +134,7 @@ static size_t read_list(unsigned int command, uint64_t first, void *records, siz
 	struct gcheap_list list = { .next = first };
 	size_t count = 0;
 
+	memset(records, 0, room * size);
 	do {
 		list.address = (uintptr_t)records + count * size;
 		list.count = room - count;

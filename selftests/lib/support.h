@@ -45,6 +45,8 @@ static inline void check_equal(const char *file, int line, const char *text, uin
 bool on_hosted_engine(void);
 /** setting() - the number in the environment variable @name, or @fallback if it is not set */
 uint64_t setting(const char *name, uint64_t fallback);
+/** guest_path() - the file that tools/gcheap-vm names in the environment variable @name */
+const char *guest_path(const char *name);
 /** slowdown() - roughly how much slower than plain native code this runs; GCHEAP_TEST_SLOWDOWN */
 unsigned int slowdown(void);
 /** scaled() - @full divided by slowdown(), but at least @least */

@@ -50,7 +50,7 @@ static struct lgc_supply *find_supply(struct lgc_thread *self, unsigned int kind
 
 static struct lgc_supply *make_supply(struct lgc_thread *self, unsigned int kind)
 {
-	if (!find_supply(self, kind))
+	if (kind >= ARRAY_SIZE(self->common) && !self->supplies[kind])
 		self->supplies[kind] = calloc(1, sizeof(struct lgc_supply));
 	return find_supply(self, kind);
 }

@@ -167,7 +167,7 @@ void lgc_recycle(const struct lgc_object *object);
 /** lgc_withdraw_memory() - forget all that was granted or freed; no other thread is running */
 void lgc_withdraw_memory(void);
 /** lgc_free_runs() - before @thread's record goes */
-void lgc_free_runs(struct lgc_thread *thread);
+void lgc_free_runs(struct lgc_thread *thread) __attribute__((nonnull));
 
 /* raw.c */
 
