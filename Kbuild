@@ -3,7 +3,7 @@
 
 gcheap-objects = $(patsubst $(src)/%.c,%.o,$(sort $(wildcard $(addprefix $(src)/,$(1)))))
 gcheap-collector := $(call gcheap-objects,kmod/gc/*.c kmod/gc/collectors/*.c)
-gcheap-marker := $(call gcheap-objects,kmod/gc/mark*.c kmod/gc/scan*.c kmod/gc/heal*.c)
+gcheap-marker := $(call gcheap-objects,kmod/gc/trace.c kmod/gc/grey.c)
 
 obj-m := gcheap.o
 gcheap-y := $(call gcheap-objects,kmod/*.c) $(gcheap-collector)

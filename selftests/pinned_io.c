@@ -49,8 +49,12 @@ TEST_F(every, direct_io_and_fixed_buffers_reach_the_object_in_every_phase)
 {
 	int disk = open(guest_path("GCHEAP_SCRATCH"), O_RDWR | O_DIRECT);
 	size_t skipped = pin_a_buffer();
+	struct node *movable = NULL;
 	struct io_uring ring;
 
+	/* A cycle with nothing to move would skip its last phases. */
+	GCH_ROOTS(gc.thread, &movable);
+	movable = new_list(gc.thread, 100);
 	ASSERT_GE(disk, 0);
 	ASSERT_EQ(0, io_uring_queue_init(4, &ring, 0));
 	ASSERT_EQ(0, io_uring_register_buffers(&ring, &(struct iovec){ raw, SIZE }, 1));

@@ -75,6 +75,8 @@ static void run_intact(void *unused)
 
 static void run_sabotaged(void *mechanism)
 {
+	/* A sanitizer's handler would turn the signal into an exit status. */
+	signal(SIGSEGV, SIG_DFL);
 	open_heap(SMALL_HEAP ",verify=0,sabotage=%s", (char *)mechanism);
 	run_shadow(test_seed(), 4, UINT32_MAX);
 }

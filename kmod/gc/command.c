@@ -227,6 +227,7 @@ long gc_command(struct gc_heap *heap, unsigned int command, void __user *user, b
 		return -ENOTTY;
 	if (!for_anyone && (!owner || gc_dead(heap)))
 		return owner ? gc_dead(heap) : -EPERM;
+	argument.word = (struct gcheap_word){};
 	if (_IOC_DIR(command) & _IOC_WRITE && copy_from_user(&argument, user, size))
 		return -EFAULT;
 	if (rule->is_word &&

@@ -33,10 +33,11 @@ void gc_not_due(struct gc_heap *heap)
 {
 	struct gc_schedule *schedule = &heap->schedule;
 
-	guard(spinlock)(&schedule->request_lock);
-	WRITE_ONCE(schedule->wanted, schedule->wanted & ~GC_WANT_DUE);
-	if (!(schedule->wanted & GC_WANT_YOUNG))
-		schedule->cycle->serves[YOUNG_TICKET] = schedule->asked[YOUNG_TICKET];
+	scoped_guard(spinlock, &schedule->request_lock) {
+		WRITE_ONCE(schedule->wanted, schedule->wanted & ~GC_WANT_DUE);
+		if (!(schedule->wanted & GC_WANT_YOUNG))
+			schedule->cycle->serves[YOUNG_TICKET] = schedule->asked[YOUNG_TICKET];
+	}
 }
 
 s64 gc_start(struct gc_heap *heap, u32 flags)

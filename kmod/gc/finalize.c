@@ -71,8 +71,8 @@ int gc_next_finalized(struct gc_heap *heap, struct gcheap_word *word)
 #define WAITING 2U
 
 /* Calls @fn for each entry of the @parts. It returns true to be given the same place again. */
-static void for_each_entry(struct gc_heap *heap, u32 parts, struct gc_visitor *visitor,
-			   bool (*fn)(struct gc_visitor *visitor, u64 *entry))
+static void visit_entries(struct gc_heap *heap, u32 parts, struct gc_visitor *visitor,
+			  bool (*fn)(struct gc_visitor *visitor, u64 *entry))
 {
 	struct gc_finalizers *finalizers = &heap->finalizers;
 	size_t next = SIZE_MAX;
@@ -97,7 +97,7 @@ static bool visit_entry(struct gc_visitor *visitor, u64 *entry)
 
 void gc_visit_finalizers(struct gc_heap *heap, struct gc_visitor *visitor, bool all)
 {
-	for_each_entry(heap, all ? QUEUE | WAITING : QUEUE, visitor, visit_entry);
+	visit_entries(heap, all ? QUEUE | WAITING : QUEUE, visitor, visit_entry);
 }
 
 static bool doom_if_dead(struct gc_visitor *visitor, u64 *entry)
@@ -137,10 +137,10 @@ static enum gc_outcome begin_finalizing(struct gc_heap *heap)
 
 	heap->finalizers.doomed = false;
 	if (!heap->marking.young)
-		for_each_entry(heap, WAITING, &visitor, doom_if_dead);
+		visit_entries(heap, WAITING, &visitor, doom_if_dead);
 	if (!heap->finalizers.doomed)
 		return GC_SKIP;
-	for_each_entry(heap, WAITING, &visitor, shade_if_doomed);
+	visit_entries(heap, WAITING, &visitor, shade_if_doomed);
 	return GC_NEXT;
 }
 
@@ -148,7 +148,7 @@ static enum gc_outcome end_finalizing(struct gc_heap *heap)
 {
 	struct gc_visitor visitor = gc_marking_visitor(heap, NULL);
 
-	for_each_entry(heap, WAITING, &visitor, queue_if_doomed);
+	visit_entries(heap, WAITING, &visitor, queue_if_doomed);
 	guard(mutex)(&heap->finalizers.lock);
 	gc_announce_finalizable(heap);
 	return GC_NEXT;

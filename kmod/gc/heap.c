@@ -63,7 +63,7 @@ static void init_locks_and_lists(struct gc_heap *heap)
 	INIT_LIST_HEAD(&heap->eden.young);
 	INIT_LIST_HEAD(&heap->eden.collected);
 	INIT_LIST_HEAD(&heap->schedule.idle_workers);
-	for (u8 id = 0; id < GC_NR_TRACES; id++)
+	for (u32 id = 0; id < GC_NR_TRACES; id++)
 		heap->traces[id].id = id;
 }
 

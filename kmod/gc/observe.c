@@ -74,12 +74,13 @@ void gc_log(struct gc_heap *heap, const struct gc_lap *lap, const char *name, u8
 
 static bool next_event(struct gc_log *log, u64 sequence, struct gcheap_event *event)
 {
-	guard(spinlock)(&log->lock);
-	if (sequence >= log->next)
+	if (sequence >= READ_ONCE(log->next))
 		return false;
-	if (log->next - sequence > GC_NR_EVENTS)
-		sequence = log->next - GC_NR_EVENTS;
-	*event = log->events[sequence % GC_NR_EVENTS];
+	scoped_guard(spinlock, &log->lock) {
+		if (log->next - sequence > GC_NR_EVENTS)
+			sequence = log->next - GC_NR_EVENTS;
+		*event = log->events[sequence % GC_NR_EVENTS];
+	}
 	return true;
 }
 

@@ -53,6 +53,15 @@ const char *guest_path(const char *name)
 	return path;
 }
 
+#ifdef __SANITIZE_THREAD__
+/* A forked child starts workers of its own, which ThreadSanitizer refuses by default. */
+const char *__tsan_default_options(void);
+const char *__tsan_default_options(void)
+{
+	return "die_after_fork=0";
+}
+#endif
+
 unsigned int slowdown(void)
 {
 	const char *kernel = getenv("GCHEAP_KERNEL");

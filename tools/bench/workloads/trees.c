@@ -44,7 +44,7 @@ static uint64_t walk(struct mutator m, struct node *node, uint32_t count)
 {
 	uint64_t total;
 
-	if (count <= POLL_NODES)
+	if (!node || count <= POLL_NODES)
 		return sum(node);
 
 	ROOTS(m, &node);
