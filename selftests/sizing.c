@@ -84,7 +84,7 @@ TEST_F(every, a_long_list_is_marked_with_a_tiny_stack)
 
 TEST_F(every, the_heap_follows_the_live_data_in_few_cycles)
 {
-	size_t live = big(512 * MIB, 24 * MIB);
+	size_t live = big(512 * MIB, 24 * MIB) / MIB * MIB;
 	void **chain = NULL;
 
 	open_heap("verify=0");

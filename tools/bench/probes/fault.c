@@ -11,10 +11,11 @@
 #define PAGE_BYTES 4096
 #define PAGES	   1024
 #define BYTES	   (PAGES * PAGE_BYTES)
+#define STRIDE	   (GCHEAP_BLOCK_SIZE / 2) /* any denser, and a fault would heal a whole block */
 #define SLOTS	   (BYTES / sizeof(void *))
 
 struct timing {
-	uint64_t ns, faults;
+	uint64_t ns, faults, pages;
 };
 
 static uint64_t time_first_touches(void)
@@ -62,12 +63,14 @@ static struct timing time_healing(gch_heap *heap, gch_thread *thread, struct nod
 	held = gch_run_to(thread, phase, flags);
 	require(held >= 0);
 
+	timing.pages = stats_of(heap).pages_healed;
 	timing.faults = stats_of(heap).heal_faults;
 	timing.ns = now_ns();
-	for (size_t offset = 0; offset < BYTES; offset += PAGE_BYTES)
+	for (size_t offset = PAGE_BYTES; offset < BYTES; offset += STRIDE)
 		(void)((volatile char *)slots)[offset];
 	timing.ns = now_ns() - timing.ns;
 	timing.faults = stats_of(heap).heal_faults - timing.faults;
+	timing.pages = stats_of(heap).pages_healed - timing.pages;
 
 	if (!held || !timing.faults)
 		die("no page needed healing in phase %d: this needs collector=zgc", phase);
@@ -100,7 +103,7 @@ int main(void)
 	printf("{\"elapsed_ns\": %" PRIu64 ", \"heal_ns\": %" PRIu64 ", \"recolour_ns\": %" PRIu64
 	       ", \"touch_ns\": %" PRIu64 ", \"pages_per_fault\": %.2f}\n",
 	       forward.ns, forward.ns / forward.faults, recolour.ns / recolour.faults,
-	       touch_ns / PAGES, (double)PAGES / forward.faults);
+	       touch_ns / PAGES, (double)forward.pages / forward.faults);
 	gch_detach(thread);
 	gch_close(heap);
 	return EXIT_SUCCESS;
