@@ -75,6 +75,7 @@ TEST(closing_in_any_phase_leaves_nothing_behind)
 	use_a_heap(GCHEAP_PHASE_MARK);
 	size_t files = count_entries("/proc/self/fd");
 	uint64_t size = read_number("/proc/self/status", "VmSize:");
+	uint64_t threads = read_number("/proc/self/status", "Threads:");
 
 	for (const enum gcheap_phase *phase = gc.collector->holds; *phase; phase++)
 		use_a_heap(*phase);
@@ -82,7 +83,7 @@ TEST(closing_in_any_phase_leaves_nothing_behind)
 	ASSERT_LT(read_number("/proc/self/status", "VmSize:") * KIB, size * KIB + 256 * MIB);
 	ASSERT_LT(read_number("/proc/self/status", "RssShmem:") * KIB, MIB);
 	/* A thread that has been joined can stay listed for a moment. */
-	while (read_number("/proc/self/status", "Threads:") > 2)
+	while (read_number("/proc/self/status", "Threads:") > threads)
 		nap(NULL);
 }
 

@@ -86,6 +86,7 @@ TEST(without_a_handler_a_real_sigbus_kills)
 	ASSERT_EQ(SIGBUS, WTERMSIG(run_child(die_of_sigbus, NULL).status));
 }
 
+#ifndef __SANITIZE_THREAD__ /* which runs handlers with every signal blocked */
 static void read_the_list(int number)
 {
 	check_list(list, 1000); /* NOLINT(bugprone-signal-handler): only a failure prints */
@@ -101,6 +102,7 @@ TEST(a_signal_handler_may_meet_the_barrier)
 	ASSERT_EQ(1, handled);
 	ASSERT_GT(heap_stats().heal_faults, 0);
 }
+#endif
 
 TEST(a_forbidden_userfaultfd_is_named)
 {

@@ -9,15 +9,16 @@
  */
 #include "collectors.h"
 
-#define MIN_EDEN_BLOCKS	  4ULL
-#define FIRST_EDEN_BLOCKS 32ULL
-#define GOAL_PERCENT	  50U /* of the pause goal, which leaves room for being wrong */
-#define CANDIDATE_PERCENT 85U /* an old region that is any fuller is not worth copying */
-#define WASTE_PERCENT	  5U  /* of the heap, which is not worth any mixed pause */
-#define MIXED_PAUSES	  2U  /* the candidates are spread over at least this many */
-#define DENSITY_STEP	  (GCHEAP_REGION_SIZE / 32) /* candidates closer than this count as equal */
-#define PAGE_AS_BYTES	  2048U /* scanning a page takes about as long as copying so many */
-#define FIRST_PS_PER_BYTE 1000U
+#define MIN_EDEN_BLOCKS	   4ULL
+#define SMALL_EDEN_BLOCKS  32ULL
+#define GOAL_PERCENT	   50U /* of the pause goal, which leaves room for being wrong */
+#define CANDIDATE_PERCENT  85U /* an old region that is any fuller is not worth copying */
+#define WASTE_PERCENT	   5U  /* of the heap, which is not worth any mixed pause */
+#define MIXED_PAUSES	   2U  /* the candidates are spread over at least this many */
+#define DENSITY_STEP	   (GCHEAP_REGION_SIZE / 32) /* candidates closer than this count as equal */
+#define PAGE_AS_BYTES	   2048U /* scanning a page takes about as long as copying so many */
+#define FIRST_NS_PER_BLOCK (200 * NSEC_PER_USEC)
+#define FIRST_PS_PER_BYTE  1000U
 
 struct g1 {
 	u64 eden_blocks;
@@ -36,7 +37,7 @@ static u64 eden_blocks(struct gc_heap *heap)
 	u64 least = min(READ_ONCE(heap->pacer.capacity) >> (GCHEAP_BLOCK_SHIFT + 5),
 			gc_free_blocks(heap) / 4);
 
-	return max(min(READ_ONCE(g1->eden_blocks) ?: FIRST_EDEN_BLOCKS,
+	return max(min(READ_ONCE(g1->eden_blocks) ?: heap->config.pause_ns / FIRST_NS_PER_BLOCK,
 		       max(gc_eden_room(heap), least)),
 		   MIN_EDEN_BLOCKS);
 }
@@ -74,7 +75,7 @@ static enum gc_outcome size_survivors(struct gc_heap *heap)
 {
 	struct g1 *g1 = heap->policy;
 
-	heap->eden.survivor_limit = max(eden_blocks(heap) / 4, FIRST_EDEN_BLOCKS);
+	heap->eden.survivor_limit = max(eden_blocks(heap) / 4, SMALL_EDEN_BLOCKS);
 	g1->old_bytes = 0;
 	g1->old_pages = 0;
 	return GC_NEXT;
@@ -147,7 +148,7 @@ static enum gc_outcome fit_model(struct gc_heap *heap)
 	blocks = for_young / g1->ns_per_block;
 	blocks -= min(blocks / 2, eden->survivors);
 	WRITE_ONCE(g1->eden_blocks,
-		   clamp(blocks, 1ULL, 4 * max(eden->collected_young, FIRST_EDEN_BLOCKS)));
+		   clamp(blocks, 1ULL, 4 * max(eden->collected_young, SMALL_EDEN_BLOCKS)));
 	return GC_NEXT;
 }
 
