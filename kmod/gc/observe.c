@@ -135,11 +135,20 @@ bool gc_readable(struct gc_heap *heap)
 	       atomic64_read(&heap->counters.cycles) != READ_ONCE(heap->log.acknowledged);
 }
 
+static void add_tallies(struct gc_heap *heap, u64 *totals)
+{
+	for (u32 i = 0; i < gc_nr_regions(heap); i++)
+		for (u32 what = 0; what < GC_NR_TALLIES; what++)
+			totals[what] += READ_ONCE(heap->space.regions[i]->tally[what]);
+}
+
 void gc_read_stats(struct gc_heap *heap, struct gcheap_stats *stats)
 {
 	struct gc_counters *counters = &heap->counters;
 	struct gc_colours colours = gc_colours(heap);
+	u64 totals[GC_NR_TALLIES] = {};
 
+	add_tallies(heap, totals);
 	*stats = (struct gcheap_stats){
 		.cycles = atomic64_read(&counters->cycles),
 		.used = atomic64_read(&counters->used),
@@ -152,11 +161,11 @@ void gc_read_stats(struct gc_heap *heap, struct gcheap_stats *stats)
 		.pause_max_ns = atomic64_read(&counters->pause_max_ns),
 		.stalls = atomic64_read(&counters->stalls),
 		.stall_max_ns = atomic64_read(&counters->stall_max_ns),
-		.faults = gc_total(heap, GC_FAULTS),
-		.heal_faults = gc_total(heap, GC_HEAL_FAULTS),
-		.write_faults = gc_total(heap, GC_WRITE_FAULTS),
-		.fault_ns = gc_total(heap, GC_FAULT_NS),
-		.snapshots = gc_total(heap, GC_SNAPSHOTS),
+		.faults = totals[GC_FAULTS],
+		.heal_faults = totals[GC_HEAL_FAULTS],
+		.write_faults = totals[GC_WRITE_FAULTS],
+		.fault_ns = totals[GC_FAULT_NS],
+		.snapshots = totals[GC_SNAPSHOTS],
 		.bytes_moved = atomic64_read(&counters->moved),
 		.bytes_allocated = atomic64_read(&counters->allocated),
 		.flips = colours.epoch,
@@ -164,8 +173,8 @@ void gc_read_stats(struct gc_heap *heap, struct gcheap_stats *stats)
 		.live = READ_ONCE(heap->pacer.live),
 		.metadata = atomic64_read(&counters->metadata),
 		.threads = READ_ONCE(heap->threads.count),
-		.pages_healed = gc_total(heap, GC_PAGES_HEALED),
-		.pages_greyed = gc_total(heap, GC_PAGES_GREYED),
+		.pages_healed = totals[GC_PAGES_HEALED],
+		.pages_greyed = totals[GC_PAGES_GREYED],
 		.pages_rescanned = atomic64_read(&counters->rescanned),
 		.mark_overflows = atomic64_read(&counters->overflows),
 		.bytes_promoted = atomic64_read(&counters->promoted),

@@ -113,9 +113,10 @@ static struct gch_device *hosted_open(void)
 static int make_heap(struct gc_platform *platform, const struct gcheap_config *config,
 		     struct gc_heap *parent)
 {
-	/* The collector judges the configuration, and refuses a span that is cut down here. */
-	int error = hosted_open_memory(platform,
-				       min(config->span_shift, GCHEAP_MAX_SPAN_SHIFT + 0U));
+	/* The collector judges the configuration, and will refuse a span that is too large. */
+	int error = config->span_shift > GCHEAP_MAX_SPAN_SHIFT ?
+			    0 :
+			    hosted_open_memory(platform, config->span_shift);
 	struct gc_heap *heap = ERR_PTR(error);
 
 	if (!error)
