@@ -335,8 +335,9 @@ void gc_pace_swept(struct gc_heap *heap)
 	struct gc_pacer *pacer = &heap->pacer;
 	u64 used = atomic64_read(&heap->counters.used);
 	/* What was allocated since the marking closed has not been judged, and is mostly garbage. */
-	u64 new = heap->collector->has_eden ? heap->eden.allocated << GCHEAP_BLOCK_SHIFT :
-					      allocated(heap) - heap->marking.allocated;
+	u64 new = heap->collector->has_eden ?
+			  READ_ONCE(heap->eden.allocated) << GCHEAP_BLOCK_SHIFT :
+			  allocated(heap) - heap->marking.allocated;
 
 	if (gc_wanted(heap, GC_WANT_LAST_RESORT))
 		WRITE_ONCE(pacer->allocated_at_last_resort, allocated(heap));
