@@ -103,7 +103,7 @@ static void take(struct gc_heap *heap, struct gc_region *region, u8 pool, u64 bl
 
 void gc_unclaim(struct gc_heap *heap, struct gc_region *region, u64 blocks)
 {
-	region->pristine &= ~blocks;
+	WRITE_ONCE(region->pristine, region->pristine & ~blocks);
 	set_free(heap, region, region->free | blocks);
 }
 
@@ -174,7 +174,7 @@ static bool commit(struct gc_heap *heap, struct gc_region *region)
 		region->blocks[i].memory = (u64 *)memory + (size_t)i * GC_BLOCK_WORDS;
 	/* Pairs with the acquire in gc_enter(). */
 	smp_store_release(&region->frames, frames);
-	region->pristine = GC_ALL_BLOCKS;
+	WRITE_ONCE(region->pristine, GC_ALL_BLOCKS);
 	region->empty_since = ktime_get_ns();
 	WRITE_ONCE(space->committed, space->committed + 1);
 	WRITE_ONCE(space->peak_committed, max(space->peak_committed, space->committed));
