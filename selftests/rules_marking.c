@@ -119,7 +119,7 @@ TEST_F(sticky, what_is_allocated_during_a_cycle_lives_and_stays_put)
 }
 
 /* Pages written after they were protected are still writable when the pause comes. */
-static void mark_after_writing_to(size_t pages)
+static void mark_after_writing_to(size_t pages, bool first_is_watched_again)
 {
 	struct node **array = NULL, *stolen = NULL;
 
@@ -129,6 +129,10 @@ static void mark_after_writing_to(size_t pages)
 	hold_with(GCHEAP_PHASE_MARK_START, GCHEAP_START_CONCURRENT);
 	for (size_t i = 0; i < pages; i++)
 		array[i * SLOTS_PER_PAGE + 1] = NULL;
+	uint64_t faults = heap_stats().write_faults;
+
+	array[2] = NULL;
+	CHECK_EQ(faults + first_is_watched_again, heap_stats().write_faults);
 	hold_at(GCHEAP_PHASE_MARK);
 	CHECK_EQ(0, heap_stats().flips);
 	stolen = steal_nodes(array, pages);
@@ -137,14 +141,14 @@ static void mark_after_writing_to(size_t pages)
 	check_list(stolen, pages);
 }
 
-TEST_F(sticky, the_pause_copies_the_few_pages_still_writable)
+TEST_F(sticky, the_pause_protects_the_few_pages_still_writable)
 {
-	mark_after_writing_to(20);
+	mark_after_writing_to(20, false);
 }
 
-TEST_F(sticky, the_pause_is_retried_while_many_pages_are_writable)
+TEST_F(sticky, the_oldest_of_many_written_pages_is_protected_again)
 {
-	mark_after_writing_to(300);
+	mark_after_writing_to(300, true);
 }
 
 TEST_F(sticky, a_dead_target_is_withheld_until_it_is_cleared)
