@@ -12,9 +12,10 @@
 #define MARK_END_NS (20 * NSEC_PER_USEC)
 
 /* A final pause that regreys gives up on more than this, unless it has been put off often. */
-#define REGREY_PAGES   24U
-#define REGREY_NS      (15 * NSEC_PER_USEC)
-#define REGREY_RETRIES 16U
+#define REGREY_PAGES	24U
+#define REGREY_NS	(15 * NSEC_PER_USEC)
+#define CAUGHT_UP_PAGES 128U
+#define REGREY_RETRIES	16U
 
 bool gc_is_regreying(struct gc_heap *heap)
 {
@@ -218,6 +219,18 @@ const struct gc_verb gc_regrey = {
 	.set = GC_SET_EXPOSED,
 	.region = gc_rescan_dirty,
 };
+
+/* For a final pause that cannot be put off once it has begun. */
+static enum gc_outcome until_caught_up(struct gc_heap *heap)
+{
+	WRITE_ONCE(heap->pacer.chasing, true);
+	if (heap->schedule.cycle->retries < REGREY_RETRIES &&
+	    gc_exposed_pages(heap, CAUGHT_UP_PAGES) > CAUGHT_UP_PAGES)
+		return GC_BACK;
+	return GC_NEXT;
+}
+
+const struct gc_verb gc_until_caught_up = { .begin = until_caught_up };
 
 /* The marks that it has made are kept, and are sound for a young marking that starts afresh. */
 static enum gc_outcome give_up_regreying(struct gc_heap *heap)

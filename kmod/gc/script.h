@@ -145,6 +145,7 @@ extern const struct gc_verb gc_start_regreying; /* paused; marks with no snapsho
 extern const struct gc_verb gc_mark_roots;	/* paused; running threads' and global ones */
 extern const struct gc_verb gc_mark_other_roots, gc_mark_remembered, gc_mark;
 extern const struct gc_verb gc_regrey;		  /* paused; GC_BACK if too much has been written */
+extern const struct gc_verb gc_until_caught_up;	  /* GC_BACK while a final pause would be long */
 extern const struct gc_verb gc_give_up_regreying; /* if the final pause keeps being put off */
 extern const struct gc_verb gc_end_marking;	  /* paused; GC_BACK if work is left */
 extern const struct gc_verb gc_free_snapshots;

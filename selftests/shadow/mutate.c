@@ -281,6 +281,23 @@ void mutate(struct mutator *self, unsigned int count, bool may_allocate)
 	}
 }
 
+/* Moves objects out of the heap and into the global roots, which a marking scans only as it starts. */
+void hide_objects(struct mutator *self, unsigned int count)
+{
+	while (count--) {
+		size_t index = below(self, NR_GLOBALS);
+		struct value stolen = nothing;
+		struct edge *edge;
+		void **slot;
+
+		step_load_global(self);
+		if (pick_slot(self, &slot, &edge))
+			stolen = exchange(slot, edge, nothing);
+		if (stolen.pointer)
+			exchange(&world.globals[index], &world.global_edges[index], stolen);
+	}
+}
+
 void drop_roots(struct mutator *self)
 {
 	if (self->has_spares)

@@ -51,6 +51,8 @@ static void conduct_held_cycle(struct mutator *self)
 		held = gch_run_to(self->thread, *phase, flags);
 		CHECK(held >= 0);
 		world.totals.held += held;
+		if (*phase == GCHEAP_PHASE_MARK)
+			hide_objects(self, 4 * BURST);
 		mutate(self, 3 * BURST, false);
 	}
 	if (held)

@@ -159,6 +159,7 @@ void check_not_finalized(struct value value);
 
 /* mutate.c */
 void mutate(struct mutator *self, unsigned int steps, bool may_allocate);
+void hide_objects(struct mutator *self, unsigned int count);
 void drop_roots(struct mutator *self);
 
 /* audit.c */

@@ -57,8 +57,8 @@ static const struct gc_step for_client[] = {
 	GC_STEP(GC_CONCURRENT, MARK, "Concurrent Mark", &gc_mark_remembered, &gc_mark),
 	PRECLEAN_STEP,
 	CLIENT_ROOTS_STEP,
-	PRECLEAN_STEP,
-	PRECLEAN_STEP,
+	GC_STEP(GC_CONCURRENT, MARK, "Concurrent Preclean", &gc_mark, &gc_watch_survivors,
+		&gc_mark_remembered, &gc_mark, &gc_until_caught_up),
 	CLIENT_FINISH_STEPS,
 	{}
 };

@@ -26,6 +26,8 @@ OPEN_LOOP_RATE = 400_000
 TIGHT_HEAP_FACTOR = 1.3
 # graph's 72 bytes a vertex take 88 when objects are aligned to 16 bytes.
 GRAPH_ROUNDING = 88 / 72
+# The largest of the trees that a thread builds and drops, at any scale.
+PASSING_TREE_MIB = 4
 LARGE_SCALE = 64
 GROWTH_SCALE = 10
 
@@ -85,6 +87,8 @@ class Job:
 
 def tight_case(workload: str, base: Case) -> Case:
     factor = TIGHT_HEAP_FACTOR * (GRAPH_ROUNDING if workload == "graph" else 1)
+    if workload == "trees":
+        factor *= 1 + base.threads * PASSING_TREE_MIB / (LIVE_MIB["trees"] * base.scale)
     return replace(base, name=f"tight-{workload}", workload=workload, heap_factor=factor, once=True)
 
 
