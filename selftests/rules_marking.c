@@ -148,7 +148,8 @@ TEST_F(sticky, the_pause_protects_the_few_pages_still_writable)
 
 TEST_F(sticky, the_oldest_of_many_written_pages_is_protected_again)
 {
-	mark_after_writing_to(300, true);
+	/* Regreying needs no page to be protected when it starts. */
+	mark_after_writing_to(300, !strstr(gc.collector->options, "regrey"));
 }
 
 TEST_F(sticky, a_dead_target_is_withheld_until_it_is_cleared)

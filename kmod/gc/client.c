@@ -6,8 +6,9 @@
 #include "control.h"
 #include "tracing.h"
 
-#define NO_OP GCHEAP_NR_TRACE_OPS
-#define BATCH 32U
+#define NO_OP	      GCHEAP_NR_TRACE_OPS
+#define HEAD_START_NS (200 * NSEC_PER_USEC)
+#define BATCH	      32U
 
 bool gc_hand_to_client(struct gc_heap *heap, u64 offset)
 {
@@ -67,8 +68,9 @@ static void rescan(struct gc_worker *worker, struct gc_region *region)
 
 static enum gc_slice drain(struct gc_worker *worker)
 {
-	return READ_ONCE(worker->heap->client.op) == GCHEAP_TRACE_DRAIN ? gc_mark_slice(worker) :
-									  GC_IDLE;
+	return READ_ONCE(worker->heap->client.op) == GCHEAP_TRACE_DRAIN ?
+		       gc_mark_until_deadline(worker) :
+		       GC_IDLE;
 }
 
 static enum gc_outcome end_op(struct gc_heap *heap)
@@ -95,6 +97,14 @@ static int run_op(struct gc_heap *heap, u32 op)
 	smp_store_release(&heap->client.op, op);
 	gc_changed(heap);
 	return gc_wait(heap, &waiter);
+}
+
+static int drain_until(struct gc_heap *heap, u64 deadline_ns)
+{
+	if (gc_trace_is_done(heap, gc_marking(heap)))
+		return 0;
+	WRITE_ONCE(heap->marking.deadline_ns, deadline_ns);
+	return run_op(heap, GCHEAP_TRACE_DRAIN);
 }
 
 static int give_objects(struct gc_heap *heap, struct gcheap_trace *trace)
@@ -145,9 +155,13 @@ static int run(struct gc_heap *heap, struct gcheap_trace *trace)
 		visitor.visit = trace->op == GCHEAP_TRACE_ROOTS ? shade_root : zero_if_unmarked;
 		return gc_visit_slots(&visitor, trace->address, trace->count, 8);
 	case GCHEAP_TRACE_DRAIN:
-		if (!gc_trace_is_done(heap, gc_marking(heap)))
-			return run_op(heap, trace->op) ?: give_objects(heap, trace);
-		return give_objects(heap, trace);
+		return drain_until(heap, U64_MAX) ?: give_objects(heap, trace);
+	case GCHEAP_TRACE_DONE:
+		/* A program that unlinks what its roots point to would cut the marker off at once. */
+		if (READ_ONCE(heap->client.request) == GCHEAP_CLIENT_ROOTS)
+			return drain_until(heap, ktime_get_ns() + HEAD_START_NS) ?:
+				       run_op(heap, trace->op);
+		return run_op(heap, trace->op);
 	default:
 		return run_op(heap, trace->op);
 	}

@@ -147,6 +147,7 @@ struct gc_marking {
 	u64 birth;     /* of new blocks */
 	u64 run_epoch; /* what was granted in it or later is new */
 	u64 allocated; /* bytes, before that epoch */
+	u64 scanned;   /* by the end of the last round of precleaning */
 	u64 deadline_ns;
 };
 

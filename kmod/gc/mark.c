@@ -90,6 +90,7 @@ static void close_generation(struct gc_heap *heap)
 static void start(struct gc_heap *heap, enum gc_mark_state state)
 {
 	gc_trace_begin(gc_marking(heap), heap->marking.birth + 1, strongest_kind(heap));
+	heap->marking.scanned = 0;
 	WRITE_ONCE(heap->marking.run_epoch, GC_NEVER);
 	WRITE_ONCE(heap->roots.round, heap->roots.round + 1);
 	gc_set_mark_state(heap, state);
@@ -223,9 +224,14 @@ const struct gc_verb gc_regrey = {
 /* For a final pause that cannot be put off once it has begun. */
 static enum gc_outcome until_caught_up(struct gc_heap *heap)
 {
+	u64 scanned = atomic64_read(&gc_marking(heap)->scanned);
+	u64 found = scanned - heap->marking.scanned;
+
+	heap->marking.scanned = scanned;
 	WRITE_ONCE(heap->pacer.chasing, true);
 	if (heap->schedule.cycle->retries < REGREY_RETRIES &&
-	    gc_exposed_pages(heap, CAUGHT_UP_PAGES) > CAUGHT_UP_PAGES)
+	    (found > CAUGHT_UP_PAGES * GC_PAGE_WORDS / 2 ||
+	     gc_exposed_pages(heap, CAUGHT_UP_PAGES) > CAUGHT_UP_PAGES))
 		return GC_BACK;
 	return GC_NEXT;
 }
@@ -264,9 +270,9 @@ static enum gc_outcome begin_ending(struct gc_heap *heap)
 	return GC_NEXT;
 }
 
-static enum gc_slice mark_until_deadline(struct gc_worker *worker)
+enum gc_slice gc_mark_until_deadline(struct gc_worker *worker)
 {
-	if (ktime_get_ns() > worker->heap->marking.deadline_ns)
+	if (ktime_get_ns() > READ_ONCE(worker->heap->marking.deadline_ns))
 		return GC_IDLE;
 	return gc_mark_slice(worker);
 }
@@ -282,7 +288,7 @@ static enum gc_outcome end_marking(struct gc_heap *heap)
 
 const struct gc_verb gc_end_marking = {
 	.begin = begin_ending,
-	.slice = mark_until_deadline,
+	.slice = gc_mark_until_deadline,
 	.end = end_marking,
 };
 

@@ -75,6 +75,7 @@ bool gc_is_live(struct gc_heap *heap, u64 offset);
 void gc_keep_alive(struct gc_heap *heap, u64 offset);
 void gc_set_mark_state(struct gc_heap *heap, enum gc_mark_state state);
 enum gc_slice gc_mark_slice(struct gc_worker *worker);
+enum gc_slice gc_mark_until_deadline(struct gc_worker *worker);
 /** gc_rescan_dirty() - scan again the marked objects on a region's dirty pages; paused */
 void gc_rescan_dirty(struct gc_worker *worker, struct gc_region *region);
 /** gc_finish_marking() - from here on the marks say what is live; paused */
