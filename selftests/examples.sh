@@ -47,11 +47,13 @@ under_stress()
 {
 	local options=collector=$1,max=16m,stress=1,verify=1
 
+	program 100 "$options" '3 0' weak 3
+	# A cycle takes many times as long on the debug kernel.
+	[[ ${GCHEAP_KERNEL-} != debug ]] || return 0
 	program 100 "$options" '3 6' trees 2
 	program 100 "$options" 0 queens 2
 	program 100 "$options" 5 primes 3
 	program 100 "$options" '#(3 1)' words 3
-	program 100 "$options" '3 0' weak 3
 	program 100 "$options" '0 (written late #(1))' ports 2 port
 }
 

@@ -53,6 +53,26 @@ suite()
 	echo "# $1 took $((SECONDS - start)) s"
 }
 
+# record LOG COMMAND...: keeps the output and status of a suite that runs beside others.
+record()
+{
+	local start=$SECONDS
+
+	"${@:2}" &>"$1"
+	echo "$? $((SECONDS - start))" >"$1.status"
+}
+
+# replay LOG: shows what was recorded, and ends as it did.
+replay()
+{
+	local status seconds
+
+	read -r status seconds <"$1.status" || return
+	cat "$1"
+	echo "# it ran for $seconds s, beside the other suites"
+	return "$status"
+}
+
 # require_known WORDS NAME...: each name must be one of the space-separated words.
 require_known()
 {
