@@ -62,10 +62,6 @@ bench-check: bench-programs
 bench-jdk:
 	$(Q)micromamba create -y -p $(CACHE)/jdk -c conda-forge openjdk=25
 
-# The cache's survivors are scattered, so relocation pays. young=off shows whole cycles only.
 demo:
 	$(Q)tools/setup packages
-	$(Q)$(MAKE) O=$(O) $(BENCH)/bench-gcheap
-	$(Q)GCHEAP_OPTIONS=log=stderr,young=off$${GCHEAP_OPTIONS:+,$$GCHEAP_OPTIONS} \
-		tools/gcheap-vm --module-only -- \
-		$(BENCH)/bench-gcheap --summary --threads 2 --scale 0.125 --work 1.5 cache
+	$(Q)tools/gcheap-vm -- tools/bench/demo '$(O)'
