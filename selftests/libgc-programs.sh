@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # Debian's w3m, mmv, poke and guile print the same on our libgc.so.1 as on libgc: once at the
 # collector's own pace, and once with many collections forced and verified.
-# Needs: plain
+# Needs: plain fast
 # shellcheck disable=SC2317 # check calls the functions by name.
 # shellcheck source=selftests/lib/tap.sh
 . "$(dirname "$0")/lib/tap.sh"
