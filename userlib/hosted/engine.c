@@ -132,8 +132,10 @@ static int make_heap(struct gc_platform *platform, const struct gcheap_config *c
 static struct gch_device *hosted_clone(struct gch_device *device)
 {
 	struct gc_heap *parent = platform_of(device)->heap;
-	struct gc_platform *platform = new_platform();
+	struct gc_platform *platform;
 
+	hosted_await_workers(platform_of(device));
+	platform = new_platform();
 	if (!platform)
 		return NULL;
 	return finish_opening(platform, make_heap(platform, gc_heap_config(parent), parent));

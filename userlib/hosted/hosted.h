@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <pthread.h>
 
+#include <linux/atomic.h>
 #include <linux/list.h>
 #include <linux/mutex.h>
 
@@ -50,7 +51,8 @@ struct hosted_pool {
  * @base: the address of the views, once they are mapped
  * @notify_lock: guards @readable
  * @readable: what the eventfd shows
- * @nr_workers: threads started
+ * @nr_workers: threads created
+ * @nr_started: those that have begun to work
  * @workers: those threads
  * @pool: the collector's tables
  */
@@ -68,6 +70,7 @@ struct gc_platform {
 	struct mutex notify_lock;
 	bool readable;
 	u32 nr_workers;
+	atomic_t nr_started;
 	pthread_t workers[GCHEAP_MAX_WORKERS];
 	struct hosted_pool pool;
 };
@@ -95,6 +98,8 @@ u32 hosted_heaps_left(void);
 /** hosted_start_workers() - after a failure too, hosted_stop_workers() ends those that started */
 int hosted_start_workers(struct gc_platform *platform);
 void hosted_stop_workers(struct gc_platform *platform);
+/** hosted_await_workers() - before a fork(): a thread that is starting may hold malloc()'s locks */
+void hosted_await_workers(struct gc_platform *platform);
 /** hosted_forget_workers() - in the child of a fork(), which has none of them */
 void hosted_forget_workers(struct gc_platform *platform);
 

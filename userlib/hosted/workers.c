@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The collector's threads. */
+#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -40,6 +41,7 @@ static void *work(void *argument)
 	struct gc_platform *platform = argument;
 
 	pthread_setname_np(pthread_self(), "gcheap-worker");
+	atomic_inc_return(&platform->nr_started);
 	while (gc_worker(platform->heap))
 		if (program_has_left())
 			end_process();
@@ -65,6 +67,12 @@ int hosted_start_workers(struct gc_platform *platform)
 	atomic_add(platform->nr_workers, &all_workers);
 	pthread_sigmask(SIG_SETMASK, &saved, NULL);
 	return -error;
+}
+
+void hosted_await_workers(struct gc_platform *platform)
+{
+	while (atomic_read_acquire(&platform->nr_started) < (int)platform->nr_workers)
+		sched_yield();
 }
 
 void hosted_forget_workers(struct gc_platform *platform)
