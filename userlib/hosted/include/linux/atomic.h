@@ -20,14 +20,7 @@
 #define atomic_inc(atom)		     atomic_add(1, atom)
 #define atomic_dec(atom)		     atomic_sub(1, atom)
 #define atomic_add_return(n, atom)	     __atomic_add_fetch(&(atom)->counter, n, __ATOMIC_SEQ_CST)
-#define atomic_sub_return(n, atom)	     __atomic_sub_fetch(&(atom)->counter, n, __ATOMIC_SEQ_CST)
 #define atomic_inc_return(atom)		     atomic_add_return(1, atom)
-#define atomic_dec_return(atom)		     atomic_sub_return(1, atom)
-#define atomic_dec_and_test(atom)	     (atomic_dec_return(atom) == 0)
-#define atomic_fetch_add(n, atom)	     __atomic_fetch_add(&(atom)->counter, n, __ATOMIC_SEQ_CST)
-#define atomic_fetch_inc(atom)		     atomic_fetch_add(1, atom)
-#define atomic_xchg(atom, value)	     xchg(&(atom)->counter, value)
-#define atomic_cmpxchg(atom, old, value)     cmpxchg(&(atom)->counter, old, value)
 #define atomic_try_cmpxchg(atom, old, value) try_cmpxchg(&(atom)->counter, old, value)
 
 #define atomic64_or(bits, atom) ((void)__atomic_fetch_or(&(atom)->counter, bits, __ATOMIC_SEQ_CST))
@@ -36,13 +29,7 @@
 #define atomic64_add		atomic_add
 #define atomic64_sub		atomic_sub
 #define atomic64_inc		atomic_inc
-#define atomic64_dec		atomic_dec
 #define atomic64_add_return	atomic_add_return
-#define atomic64_inc_return	atomic_inc_return
-#define atomic64_fetch_add	atomic_fetch_add
-#define atomic64_fetch_inc	atomic_fetch_inc
-#define atomic64_xchg		atomic_xchg
-#define atomic64_cmpxchg	atomic_cmpxchg
 #define atomic64_try_cmpxchg	atomic_try_cmpxchg
 
 #endif

@@ -13,7 +13,6 @@
 
 #define bitmap_size(bits)	    (BITS_TO_LONGS(bits) * sizeof(long))
 #define bitmap_zero(map, bits)	    ((void)memset(map, 0, bitmap_size(bits)))
-#define bitmap_fill(map, bits)	    ((void)memset(map, 0xff, bitmap_size(bits)))
 #define bitmap_copy(to, from, bits) ((void)memcpy(to, from, bitmap_size(bits)))
 
 /* The bits from @start up to @end that lie in the same word as @start. */
@@ -65,7 +64,6 @@ static inline unsigned long hosted_find_bit(const unsigned long *map, unsigned l
 #define find_next_bit(map, bits, from)	    hosted_find_bit(map, bits, from, 0)
 #define find_next_zero_bit(map, bits, from) hosted_find_bit(map, bits, from, ~0UL)
 #define find_first_bit(map, bits)	    find_next_bit(map, bits, 0)
-#define find_first_zero_bit(map, bits)	    find_next_zero_bit(map, bits, 0)
 #define bitmap_empty(map, bits)		    (find_first_bit(map, bits) == (bits))
 
 #define for_each_set_bit(bit, map, bits) \

@@ -12,7 +12,6 @@
 #define __fls(word)	   ((unsigned long)(BITS_PER_LONG - 1 - __builtin_clzl(word)))
 #define hweight_long(word) ((unsigned int)__builtin_popcountl(word))
 #define hweight64(word)	   hweight_long(word)
-#define hweight32(word)	   hweight_long((u32)(word))
 #define hweight8(word)	   hweight_long((u8)(word))
 
 static inline bool test_bit(unsigned long bit, const unsigned long *map)
@@ -45,13 +44,13 @@ static inline void change_bit(unsigned long bit, unsigned long *map)
 	__atomic_fetch_xor(&map[BIT_WORD(bit)], BIT_MASK(bit), __ATOMIC_RELAXED);
 }
 
-/* Compilers make a compare-and-swap loop of the builtin, and marking does this once per object. */
 static inline bool test_and_clear_bit(unsigned long bit, unsigned long *map)
 {
 	return __atomic_fetch_and(&map[BIT_WORD(bit)], ~BIT_MASK(bit), __ATOMIC_SEQ_CST) &
 	       BIT_MASK(bit);
 }
 
+/* Compilers make a compare-and-swap loop of the builtin, and marking does this once per object. */
 static inline bool test_and_set_bit(unsigned long bit, unsigned long *map)
 {
 	unsigned long *word = &map[BIT_WORD(bit)];

@@ -8,6 +8,5 @@
 /* The kernel's takes its message optionally. */
 #undef static_assert
 #define static_assert(condition, ...) _Static_assert(condition, #condition)
-#define BUILD_BUG_ON(condition) static_assert(!(condition))
 
 #endif

@@ -11,7 +11,6 @@
 #define NSEC_PER_USEC 1000L
 #define NSEC_PER_MSEC 1000000L
 #define NSEC_PER_SEC  1000000000L
-#define KTIME_MAX     S64_MAX
 
 #define ns_to_ktime(ns) ((s64)(ns))
 

@@ -9,11 +9,8 @@
 #include <stdint.h>
 
 #define U8_MAX	UINT8_MAX
-#define U16_MAX UINT16_MAX
 #define U32_MAX UINT32_MAX
 #define U64_MAX (~0ULL)
-#define S32_MAX INT32_MAX
 #define S64_MAX 0x7fffffffffffffffLL
-#define S64_MIN (-S64_MAX - 1)
 
 #endif

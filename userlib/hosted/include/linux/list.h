@@ -7,8 +7,6 @@
 #include <linux/stddef.h>
 #include <linux/types.h>
 
-#define LIST_HEAD(name) struct list_head name = { &(name), &(name) }
-
 static inline void INIT_LIST_HEAD(struct list_head *head)
 {
 	WRITE_ONCE(head->next, head);
@@ -28,20 +26,13 @@ static inline void hosted_check_links(const struct list_head *entry)
 #endif
 }
 
-/* Puts the chain from @first to @last behind @before. */
-static inline void hosted_list_insert(struct list_head *first, struct list_head *last,
-				      struct list_head *before)
-{
-	hosted_check_links(before);
-	first->prev = before;
-	WRITE_ONCE(last->next, before->next);
-	before->next->prev = last;
-	WRITE_ONCE(before->next, first);
-}
-
 static inline void list_add(struct list_head *entry, struct list_head *head)
 {
-	hosted_list_insert(entry, entry, head);
+	hosted_check_links(head);
+	entry->prev = head;
+	WRITE_ONCE(entry->next, head->next);
+	head->next->prev = entry;
+	WRITE_ONCE(head->next, entry);
 }
 
 static inline void list_add_tail(struct list_head *entry, struct list_head *head)
@@ -49,11 +40,16 @@ static inline void list_add_tail(struct list_head *entry, struct list_head *head
 	list_add(entry, head->prev);
 }
 
-static inline void list_del(struct list_head *entry)
+static inline void hosted_unlink(struct list_head *entry)
 {
 	hosted_check_links(entry);
 	entry->next->prev = entry->prev;
 	WRITE_ONCE(entry->prev->next, entry->next);
+}
+
+static inline void list_del(struct list_head *entry)
+{
+	hosted_unlink(entry);
 	/* The kernel poisons these, so a use must fail here too. */
 	WRITE_ONCE(entry->next, NULL);
 	entry->prev = NULL;
@@ -61,16 +57,8 @@ static inline void list_del(struct list_head *entry)
 
 static inline void list_del_init(struct list_head *entry)
 {
-	hosted_check_links(entry);
-	entry->next->prev = entry->prev;
-	WRITE_ONCE(entry->prev->next, entry->next);
+	hosted_unlink(entry);
 	INIT_LIST_HEAD(entry);
-}
-
-static inline void list_move(struct list_head *entry, struct list_head *head)
-{
-	list_del(entry);
-	list_add(entry, head);
 }
 
 static inline void list_move_tail(struct list_head *entry, struct list_head *head)
@@ -79,22 +67,8 @@ static inline void list_move_tail(struct list_head *entry, struct list_head *hea
 	list_add_tail(entry, head);
 }
 
-static inline void list_splice_init(struct list_head *list, struct list_head *head)
-{
-	if (!list_empty(list))
-		hosted_list_insert(list->next, list->prev, head);
-	INIT_LIST_HEAD(list);
-}
-
-static inline void list_splice_tail_init(struct list_head *list, struct list_head *head)
-{
-	list_splice_init(list, head->prev);
-}
-
 #define list_entry(link, type, member)	     container_of(link, type, member)
 #define list_first_entry(head, type, member) list_entry((head)->next, type, member)
-#define list_last_entry(head, type, member)  list_entry((head)->prev, type, member)
-#define list_next_entry(entry, member)	     list_entry((entry)->member.next, typeof(*(entry)), member)
 #define list_first_entry_or_null(head, type, member) \
 	(list_empty(head) ? NULL : list_first_entry(head, type, member))
 

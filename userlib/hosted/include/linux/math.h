@@ -5,8 +5,6 @@
 
 #define round_down(n, step)	 ((n) & ~((typeof(n))(step)-1))
 #define round_up(n, step)	 ((((n)-1) | ((typeof(n))(step)-1)) + 1)
-#define ALIGN(n, step)		 round_up(n, step)
-#define IS_ALIGNED(n, step)	 (((n) & ((typeof(n))(step)-1)) == 0)
 #define DIV_ROUND_UP(n, divisor) (((n) + (divisor)-1) / (divisor))
 
 #endif

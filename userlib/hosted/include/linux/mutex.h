@@ -20,7 +20,6 @@ struct mutex {
 void hosted_mutex_wait(struct mutex *mutex);
 void hosted_mutex_wake(struct mutex *mutex);
 
-#define DEFINE_MUTEX(name)	  struct mutex name
 #define mutex_destroy(mutex)	  ((void)(mutex))
 #define lockdep_assert_held(lock) ((void)(lock))
 

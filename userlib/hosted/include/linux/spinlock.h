@@ -10,9 +10,6 @@ typedef struct {
 } spinlock_t;
 
 #define spin_lock_init(lock) mutex_init(&(lock)->mutex)
-#define spin_lock(lock)	     mutex_lock(&(lock)->mutex)
-#define spin_trylock(lock)   mutex_trylock(&(lock)->mutex)
-#define spin_unlock(lock)    mutex_unlock(&(lock)->mutex)
 
 #define hosted_spinlock_enter(lock) hosted_mutex_enter(&(lock)->mutex)
 #define hosted_spinlock_leave	    hosted_mutex_leave

@@ -19,13 +19,6 @@ static inline void *memchr_inv(const void *start, int byte, size_t size)
 	return (void *)bytes;
 }
 
-static inline void *memset64(u64 *words, u64 value, size_t count)
-{
-	for (size_t i = 0; i < count; i++)
-		words[i] = value;
-	return words;
-}
-
 static inline long hosted_strscpy(char *to, const char *from, size_t size)
 {
 	size_t length = strnlen(from, size - 1);
