@@ -19,6 +19,7 @@
 #define WAIT_NS	 4000000
 #define PID_MARK "%p"
 
+/* A path that record= has named. The list only grows, so fork() cannot catch it half changed. */
 struct use {
 	struct use *next;
 	char path[];
@@ -85,14 +86,17 @@ static bool write_batch(struct gch_log *log)
 
 void gch_log_drain(struct gch_log *log)
 {
-	int saved = errno;
+	int saved = errno, cancel_state;
 
 	if (!log->space)
 		return;
+	/* A thread that was cancelled in write() would keep the lock for good. */
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 	pthread_mutex_lock(&log->lock);
 	while (write_batch(log))
 		;
 	pthread_mutex_unlock(&log->lock);
+	pthread_setcancelstate(cancel_state, NULL);
 	errno = saved;
 }
 
