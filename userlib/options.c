@@ -11,9 +11,10 @@
 #include "quantity.h"
 #include "util.h"
 
-#define ENVIRONMENT "GCHEAP_OPTIONS"
-#define ALL_TAGS    0xff
-#define NS_PER_MS   1000000ULL
+#define ENVIRONMENT    "GCHEAP_OPTIONS"
+#define ALL_TAGS       0xff
+#define MAX_MARK_STACK 1024
+#define NS_PER_MS      1000000ULL
 
 struct option {
 	const char *name;
@@ -199,7 +200,7 @@ static bool set_tenure(struct gch_options *options, char *value)
 
 static bool set_mark_stack(struct gch_options *options, char *value)
 {
-	return set_u32(&options->config.mark_stack, value, gch_count_units, 0, 1U << 24);
+	return set_u32(&options->config.mark_stack, value, gch_count_units, 0, MAX_MARK_STACK);
 }
 
 static bool set_sabotage(struct gch_options *options, char *value)
@@ -227,7 +228,7 @@ static const struct option table[] = {
 	{ "pause", set_pause, "a time from 1us to 60s, such as 10ms" },
 	{ "ihop", set_ihop, "a percentage from 1 to 100" },
 	{ "tenure", set_tenure, "a number from 1 to 15" },
-	{ "mark_stack", set_mark_stack, "a number of entries up to 16777216, or 0 for automatic" },
+	{ "mark_stack", set_mark_stack, "a number of entries up to 1024, or 0 for that many" },
 	{ "sabotage", set_sabotage, "heal, snapshot or off" },
 };
 
