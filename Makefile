@@ -64,6 +64,7 @@ INSTALL_TARGETS :=
 LIBRARY_FRAGMENTS := $(wildcard userlib/build.mk userlib/*/build.mk)
 include $(LIBRARY_FRAGMENTS)
 include $(filter-out $(LIBRARY_FRAGMENTS),$(wildcard tools/*/build.mk */build.mk))
+# The fuzzers and the soak test build on misuse. A package's source has no selftests.
 include $(wildcard $(patsubst %,selftests/%/build.mk,misuse fuzz soak coverage))
 
 # The directories left out are builds of their own.

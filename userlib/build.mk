@@ -32,15 +32,20 @@ INSTALL_ROOT = $(DESTDIR)$(abspath $(PREFIX))
 PC_RPATH = $(if $(filter /usr,$(abspath $(PREFIX))),,$(PC_RPATH_FLAG))
 PC_RPATH_FLAG := -Wl,-rpath,$${libdir}
 
+# $(call install_pc,TEMPLATE) is a recipe that fills in NAME.pc.in and installs it as NAME.pc.
+define install_pc
+$(Q)sed -e '/^#/d' -e 's|@PREFIX@|$(abspath $(PREFIX))|' -e 's|@VERSION@|$(VERSION)|' \
+	-e 's|@RPATH@|$(PC_RPATH)|' $(1) >$(O)/lib/$(notdir $(1:.in=))
+$(Q)install -D -m 644 -t '$(INSTALL_ROOT)/lib/pkgconfig' $(O)/lib/$(notdir $(1:.in=))
+endef
+
 .PHONY: install-library install-manual
 
 install-library: $(LIBGCHEAP_A) $(LIBGCHEAP_SO)
 	$(Q)install -D -m 644 -t '$(INSTALL_ROOT)/include' $(LIBGCHEAP_HEADERS)
 	$(Q)install -D -m 644 -t '$(INSTALL_ROOT)/lib' $^
 	$(Q)ln -sf $(LIBGCHEAP_SONAME) '$(INSTALL_ROOT)/lib/libgcheap.so'
-	$(Q)sed -e '/^#/d' -e 's|@PREFIX@|$(abspath $(PREFIX))|' -e 's|@VERSION@|$(VERSION)|' \
-		-e 's|@RPATH@|$(PC_RPATH)|' userlib/gcheap.pc.in >$(O)/lib/gcheap.pc
-	$(Q)install -D -m 644 -t '$(INSTALL_ROOT)/lib/pkgconfig' $(O)/lib/gcheap.pc
+	$(call install_pc,userlib/gcheap.pc.in)
 
 # A page's NAME section lists the calls that it covers, and each becomes a link to it.
 install-manual:

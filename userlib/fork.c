@@ -4,6 +4,10 @@
  *
  * Freezing waits for the other threads, and they may need gch_lock to get to a safepoint. So the
  * lock is taken only once the heaps stand still, and until then gch_heap.forks keeps each one open.
+ *
+ * The heaps stop one after the other, so another thread that is unblocked in two of them stands
+ * still in the first and never reaches the second. Blocking it there on its behalf would let that
+ * heap move objects under it, so the program has to.
  */
 #include <unistd.h>
 

@@ -115,7 +115,7 @@ int gch_stats_reset_peaks(gch_heap *heap)
 int gch_fd(gch_heap *heap)
 {
 	if (!heap->space.device)
-		return gch_fail(EBADF, "the heap could not be copied for this child of fork()");
+		return gch_fail(EBADF, GCH_LOST_TEXT);
 	return heap->space.device->fd;
 }
 

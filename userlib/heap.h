@@ -6,10 +6,7 @@
 #include <errno.h>
 #include <sys/queue.h>
 
-#include <gcheap.h>
-#pragma GCC visibility push(default)
 #include <gcheap_debug.h>
-#pragma GCC visibility pop
 
 #include "error.h"
 #include "log.h"
@@ -87,10 +84,12 @@ void gch_resume(struct gch_mutator *mutator);
 
 /* alloc.c */
 
+/** gch_free_runs() - free all of @mutator's allocation state */
 void gch_free_runs(struct gch_mutator *mutator);
 
 /* types.c */
 
+/** gch_define_builtins() - give the shapes of the types that every heap starts with */
 void gch_define_builtins(struct gch_space *space);
 
 /* fork.c */

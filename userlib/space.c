@@ -152,8 +152,7 @@ int gch_space_command(struct gch_space *space, unsigned int command, void *argum
 	int saved = errno;
 
 	if (!space->device)
-		gch_die("the heap could not be copied for this child of fork(): %s",
-			strerror(space->lost));
+		gch_die(GCH_LOST_TEXT ": %s", strerror(space->lost));
 	while (space->engine->command(space->device, command, argument) < 0) {
 		if (errno == EUCLEAN)
 			gch_die("%.*s", (int)sizeof(space->control->message),

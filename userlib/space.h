@@ -12,6 +12,8 @@
 #include "options.h"
 #include "util.h"
 
+#define GCH_LOST_TEXT "the heap could not be copied for this child of fork()"
+
 /* What allocation needs to know of a type. libgcheap fills these in. */
 struct gch_shape {
 	size_t size; /* of a slot, or of an empty array with its length word; 0 if undefined */
@@ -44,6 +46,7 @@ struct gch_space {
 
 /** gch_space_open() - make and run a heap; a failure is explained by gch_error() */
 int gch_space_open(struct gch_space *space, const struct gch_options *options);
+/** gch_space_close() - free the heap and its addresses; keeps errno */
 void gch_space_close(struct gch_space *space);
 
 /**
@@ -67,6 +70,7 @@ void gch_space_inherit(struct gch_space *space, bool frozen);
 
 /** gch_space_list() - let gch_space_of() find @space */
 int gch_space_list(struct gch_space *space);
+/** gch_space_unlist() - undo gch_space_list() */
 void gch_space_unlist(struct gch_space *space);
 /** gch_space_of() - the space with @address in one of its views, or NULL; async-signal-safe */
 struct gch_space *gch_space_of(const void *address);

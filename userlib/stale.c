@@ -41,8 +41,7 @@ static void explain(const struct gch_space *space, const void *address)
 	if (space->device) {
 		end = put_stale_pointer(end, space, address);
 	} else {
-		end = stpcpy(end,
-			     "gcheap: the heap could not be copied for this child of fork(): ");
+		end = stpcpy(end, "gcheap: " GCH_LOST_TEXT ": ");
 		end = stpcpy(stpcpy(end, strerrordesc_np(space->lost) ?: "unknown error"), "\n");
 	}
 	(void)!write(STDERR_FILENO, text, (size_t)(end - text));

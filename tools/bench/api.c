@@ -3,7 +3,7 @@
  * Times each call of the library in a heap with few objects and in one with many, to find the calls
  * whose cost grows. Then measures the pause with many weak references and many blocked threads.
  *
- *   bench-api [MANY [THREADS]]    1000000 and 1000 by default
+ *   bench-api [OBJECTS [THREADS]]    1000000 and 1000 by default
  */
 #include <pthread.h>
 

@@ -9,6 +9,5 @@ $(EXAMPLES): $(LIBGCHEAP_A) | $(HOSTED_LIBRARY)
 	$(LINK) $(LIBGCHEAP_LINK)
 
 ALL += $(EXAMPLES)
-CHECK_DEPS += $(EXAMPLES)
 
 include tools/examples/kv/build.mk

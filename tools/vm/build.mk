@@ -6,7 +6,7 @@
 
 MODULE_ROOTS := Kbuild kmod uapi
 # Directories are listed too, so that removing a file rebuilds the module.
-MODULE_SOURCES := $(shell find $(MODULE_ROOTS) 2>/dev/null)
+MODULE_SOURCES := $(shell find $(MODULE_ROOTS))
 
 # $(call module_rule,NAME,KERNEL_BUILD_DIR)
 # BTF is off because it needs the kernel's vmlinux, which packaged headers lack.

@@ -12,6 +12,8 @@
 extern "C" {
 #endif
 
+#pragma GCC visibility push(default)
+
 /**
  * gch_hold() - make cycles stop before @phase, with the program running
  * @heap: the heap
@@ -42,6 +44,8 @@ uint64_t gch_offset(gch_heap *heap, const void *address);
 
 /** gch_command() - give the heap's engine any command of the ABI */
 int gch_command(gch_heap *heap, unsigned int command, void *argument);
+
+#pragma GCC visibility pop
 
 #ifdef __cplusplus
 }

@@ -27,9 +27,7 @@ install-uring: $(URING_A) $(URING_SO)
 	$(Q)install -D -m 644 -t '$(INSTALL_ROOT)/include' $(URING_HEADERS)
 	$(Q)install -D -m 644 -t '$(INSTALL_ROOT)/lib' $^
 	$(Q)ln -sf $(notdir $(URING_SO)) '$(INSTALL_ROOT)/lib/libgcheap-uring.so'
-	$(Q)sed -e '/^#/d' -e 's|@PREFIX@|$(abspath $(PREFIX))|' -e 's|@VERSION@|$(VERSION)|' \
-		userlib/uring/gcheap-uring.pc.in >$(O)/lib/gcheap-uring.pc
-	$(Q)install -D -m 644 -t '$(INSTALL_ROOT)/lib/pkgconfig' $(O)/lib/gcheap-uring.pc
+	$(call install_pc,userlib/uring/gcheap-uring.pc.in)
 
 ALL += $(URING_A) $(URING_SO)
 INSTALL_TARGETS += install-uring

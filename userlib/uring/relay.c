@@ -110,7 +110,7 @@ static void *wait_and_complete(void *argument)
 		pthread_mutex_unlock(&relay->lock);
 		error = command(relay, GCHEAP_WAIT, &waiter->wait);
 		pthread_mutex_lock(&relay->lock);
-		if (error != -ETIME && error != -EINPROGRESS && !waiter->completed)
+		if (error != -ETIME && !waiter->completed)
 			complete(waiter, error ?: result_of(relay, &waiter->request));
 	}
 	LIST_REMOVE(waiter, link);

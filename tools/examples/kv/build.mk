@@ -6,4 +6,3 @@ $(O)/examples/kv: $(call objects,$(wildcard tools/examples/kv/*.c)) $(URING_A) $
 	$(LINK)
 
 ALL += $(O)/examples/kv
-CHECK_DEPS += $(O)/examples/kv
