@@ -201,7 +201,7 @@ struct gch_stats {
 /** gch_stats() - read the heap's counters; works from any thread */
 int gch_stats(gch_heap *heap, struct gch_stats *stats);
 #pragma GCC diagnostic pop
-/** gch_stats_reset_peaks() - start peak_committed, pause_max_ns and stall_max_ns afresh */
+/** gch_stats_reset_peaks() - start pause_max_ns and stall_max_ns afresh */
 int gch_stats_reset_peaks(gch_heap *heap);
 
 /** gch_fd() - polls readable while objects are queued, or a cycle has ended unacknowledged */
