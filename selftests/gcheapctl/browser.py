@@ -44,13 +44,7 @@ def look(directory: Path, log: Path) -> Any:
     probe.write_text(PROBE)
     command = [
         os.environ.get("GCHEAP_CHROMIUM", "chromium"),
-        *(
-            "--headless",
-            "--disable-gpu",
-            "--disable-quic",
-            "--no-first-run",
-            "--disable-sync",
-        ),
+        *("--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
         *("--disable-background-networking", "--disable-component-update"),
         *(["--no-sandbox"] if os.geteuid() == 0 else []),
         f"--user-data-dir={directory / 'profile'}",
@@ -64,17 +58,13 @@ def look(directory: Path, log: Path) -> Any:
 
 def test_the_report_in_a_browser(directory: Path) -> None:
     names = list(harness.AWKWARD_NAMES)
-    events = [
-        event(i, i * 9 * MS, i * MS + 9, PAUSE, name, i) for i, name in enumerate(names)
-    ]
+    events = [event(i, i * 9 * MS, i * MS + 9, PAUSE, name, i) for i, name in enumerate(names)]
     log = directory / "<b>'a' & \"b\".gclog"
-    log.write_bytes(
-        header() + b"".join(events) + event(7, 0, 100 * MS, CYCLE, b"Cycle", 9)
-    )
+    log.write_bytes(header() + b"".join(events) + event(7, 0, 100 * MS, CYCLE, b"Cycle", 9))
     page = look(directory, log)
 
     expected = [*map(harness.shown, names), "Cycle"]
-    equal((page["rows"], page["lanes"]), (expected, expected))
+    equal((page["rows"], page["lanes"]), (expected[::-1], expected))
     assert page["source"].startswith(str(log))
     assert not {"script", "img", "link"} & set(page["tags"])
     equal((page["loaded"], page["overflow"], page["longest"]), (0, 0, "6.00 ms"))
@@ -83,14 +73,9 @@ def test_the_report_in_a_browser(directory: Path) -> None:
     for chart, shapes in page["charts"].items():
         assert shapes, chart
         for shape in shapes:
-            assert shape["width"] > 0 and 0 <= shape["x"] <= 860 and shape["y"] >= 0, (
-                chart,
-                shape,
-            )
+            assert shape["width"] > 0 and 0 <= shape["x"] <= 860 and shape["y"] >= 0, (chart, shape)
     heights = [bar["height"] for bar in page["charts"]["pauses"]]
-    assert len(heights) == len(names) and abs(heights[6] / heights[3] - 2) < 0.02, (
-        heights
-    )
+    assert len(heights) == len(names) and abs(heights[6] / heights[3] - 2) < 0.02, heights
     committed, used = page["charts"]["heap"]
     assert committed["y"] < used["y"] and committed["colour"] != used["colour"]
     equal(page["charts"]["phases"][-1]["width"], 860)

@@ -19,15 +19,10 @@ def test_every_collector_runs_and_is_recorded(directory: Path) -> None:
         equal((found["status"], found["heaps"]), (0, 1))
         equal(found["cycles"] - found["young_cycles"], 3)
         assert found["pauses"] >= 3 and found["peak_used"] >= 2 * MIB, found
-        assert (
-            0 < found["pause_max_ns"] < found["pause_total_ns"] < found["elapsed_ns"]
-        ), found
+        assert 0 < found["pause_max_ns"] < found["pause_total_ns"] < found["elapsed_ns"], found
         (log,) = kept.glob(found["collector"] + ".*.gclog")
         report = query("report", log)
-        equal(
-            (report["collector"], report["pauses"]),
-            (found["collector"], found["pauses"]),
-        )
+        equal((report["collector"], report["pauses"]), (found["collector"], found["pauses"]))
     refuses("needs an empty directory", "compare", "--save", kept, "--", *WORK)
 
 
@@ -41,9 +36,7 @@ def test_the_table(directory: Path) -> None:
 
 
 def test_the_heaps_of_several_processes_add_up(_: Path) -> None:
-    (found,) = query(
-        "compare", "-c", "zgc", "sh", "-c", 'cd / && "$@" && "$@"', "sh", *WORK
-    )
+    (found,) = query("compare", "-c", "zgc", "sh", "-c", 'cd / && "$@" && "$@"', "sh", *WORK)
     equal((found["heaps"], found["cycles"]), (2, 6))
 
 

@@ -74,18 +74,11 @@ def header(version: int = 1, event_size: int = EVENT.size) -> bytes:
 
 
 def event(
-    sequence: int,
-    start: int,
-    length: int,
-    flags: int = 0,
-    name: bytes = b"Phase",
-    faults: int = 0,
+    sequence: int, start: int, length: int, flags: int = 0, name: bytes = b"Phase", faults: int = 0
 ) -> bytes:
     sizes = (8 * MIB, 3 * MIB, 10 * MIB)
     totals = (faults, faults * 1000, 0)
-    return EVENT.pack(
-        sequence, EPOCH + start, length, *sizes, *totals, 0, 0, flags, name
-    )
+    return EVENT.pack(sequence, EPOCH + start, length, *sizes, *totals, 0, 0, flags, name)
 
 
 def time_is_up(*_: object) -> None:
@@ -97,7 +90,7 @@ def passes(test: Callable[[Path], None]) -> bool:
     try:
         with tempfile.TemporaryDirectory() as directory:
             test(Path(directory))
-    except Exception:  # noqa: BLE001 (it is printed, and fails the test)
+    except Exception:
         print("# " + traceback.format_exc().strip().replace("\n", "\n# "))
         return False
     return True

@@ -26,9 +26,7 @@ Process = subprocess.Popen[bytes]
 def started(*command: object) -> Iterator[Process]:
     pipe = subprocess.PIPE
     words = [str(word) for word in command]
-    with subprocess.Popen(
-        words, stdin=pipe, stdout=pipe, stderr=pipe, bufsize=0
-    ) as process:
+    with subprocess.Popen(words, stdin=pipe, stdout=pipe, stderr=pipe, bufsize=0) as process:
         try:
             yield process
         finally:
@@ -84,10 +82,7 @@ def test_list_shows_owners_only(_: Path) -> None:
             read_line(watcher)
             (heap,) = query("list")
         equal((heap["pid"], heap["collector"], heap["cycles"]), (process.pid, "g1", 2))
-        equal(
-            (heap["command"], heap["max"], heap["threads"]),
-            ("\x1b[1m'\"\nx", 64 * MIB, 1),
-        )
+        equal((heap["command"], heap["max"], heap["threads"]), ("\x1b[1m'\"\nx", 64 * MIB, 1))
         equal(heap["used"], stats(process.pid)["used"])
         row = rf"{process.pid}:{heap['fd']} +g1 .* \\x1b\[1m'\"\\x0ax\n"
         assert re.search(row, run("list")[0])
@@ -112,9 +107,7 @@ def test_only_those_who_may_debug_may_inspect(directory: Path) -> None:
         equal((listed(**owner), listed(**stranger)), ([process.pid], []))
         for subcommand in ("stat", "log", "map", "histo", "collect"):
             refuses("you may not inspect", subcommand, process.pid, **stranger)
-            refuses(
-                "you may not inspect", subcommand, f"{process.pid}:{fd}", **stranger
-            )
+            refuses("you may not inspect", subcommand, f"{process.pid}:{fd}", **stranger)
         refuses("you may not inspect", "collect", roots.pid, **owner)
         equal(stats(process.pid)["cycles"], 0)
         equal(query("collect", process.pid, **owner)["cycles"], 1)
@@ -122,13 +115,9 @@ def test_only_those_who_may_debug_may_inspect(directory: Path) -> None:
 
 def test_stat_follows_a_heap_to_its_end(_: Path) -> None:
     with subject("keep 30000") as process:
-        heading, first, second = run("stat", process.pid, "-n", 2, "-i", "10ms")[
-            0
-        ].splitlines()
+        heading, first, second = run("stat", process.pid, "-n", 2, "-i", "10ms")[0].splitlines()
         assert "PAUSES" in heading and " - " in first and " - " not in second
-        with started(
-            harness.TOOL, "stat", "--json", "-i", "50ms", process.pid
-        ) as watcher:
+        with started(harness.TOOL, "stat", "--json", "-i", "50ms", process.pid) as watcher:
             before = json.loads(read_line(watcher))
             assert before["cycles"] == 0 and before["bytes_allocated"] >= 30000 * CELL
             tell(process, "collect 1")
@@ -144,13 +133,8 @@ def test_collect_and_histo_under_each_collector(_: Path) -> None:
         with subject(*orders, collector=collector) as process:
             equal(query("histo", "--all", process.pid)["types"][0]["name"], "junk")
             found = query("collect", "--compact", process.pid)
-            assert found["used_before"] >= 45000 * CELL and found["used_after"] < MIB, (
-                found
-            )
-            equal(
-                (found["cycles"], found["bytes_moved"] > 0),
-                (1, collector != "marksweep"),
-            )
+            assert found["used_before"] >= 45000 * CELL and found["used_after"] < MIB, found
+            equal((found["cycles"], found["bytes_moved"] > 0), (1, collector != "marksweep"))
             types = query("histo", process.pid)["types"]
             counts = [(row["name"], row["objects"], row["bytes"]) for row in types]
             equal(counts, [("cell", 5000, 5000 * CELL), ("rare", 7, 7 * CELL)])
@@ -160,37 +144,26 @@ def test_collect_and_histo_under_each_collector(_: Path) -> None:
 def test_collect_young(_: Path) -> None:
     with subject("waste 10000", collector="generational") as process:
         equal(query("collect", "--young", process.pid)["young_cycles"], 1)
-        assert re.fullmatch(
-            r".*B -> .*B in .*s; paused .*\n", run("collect", process.pid)[0]
-        )
+        assert re.fullmatch(r".*B -> .*B in .*s; paused .*\n", run("collect", process.pid)[0])
 
 
 def test_collect_gives_up_on_a_thread_that_never_stops(_: Path) -> None:
     with subject("spin 600") as process:
-        refuses(
-            "not reaching a safepoint", "collect", "--timeout", "200ms", process.pid
-        )
+        refuses("not reaching a safepoint", "collect", "--timeout", "200ms", process.pid)
 
 
 def test_histo_finds_a_leak(_: Path) -> None:
     with subject("keep 9000", "type leak", "keep 10") as process:
-        with started(
-            harness.TOOL, "histo", "-j", "-n", 1, "-i", "4s", process.pid
-        ) as watcher:
-            while (
-                not Path(f"/proc/{watcher.pid}/syscall").read_text().startswith("230 ")
-            ):
-                time.sleep(
-                    0.02
-                )  # until it is in clock_nanosleep(), between its two counts
+        with started(harness.TOOL, "histo", "-j", "-n", 1, "-i", "4s", process.pid) as watcher:
+            # Between its two counts it is in clock_nanosleep().
+            while not Path(f"/proc/{watcher.pid}/syscall").read_text().startswith("230 "):
+                time.sleep(0.02)
             watcher.send_signal(signal.SIGSTOP)
             tell(process, "keep 300")
             watcher.send_signal(signal.SIGCONT)
             found = json.loads(finish(watcher)[0])
         (leak,) = found["types"]
-        equal(
-            (leak["name"], leak["objects"], leak["objects_growth"]), ("leak", 310, 300)
-        )
+        equal((leak["name"], leak["objects"], leak["objects_growth"]), ("leak", 310, 300))
         equal((found["objects"], found["bytes_growth"]), (9310, 300 * CELL))
 
 
@@ -232,16 +205,11 @@ def test_log_streams_and_saves(directory: Path) -> None:
     events += map(json.loads, output.splitlines())
     first = events[0]["sequence"]
     assert first > 0 and len(past) == 2 and "Pause Mark Start" in past[1], past
-    equal(
-        [event["sequence"] for event in events], list(range(first, first + len(events)))
-    )
+    equal([event["sequence"] for event in events], list(range(first, first + len(events))))
     equal([event["kind"] for event in events].count("cycle"), 3)
     assert f"{len(events)} events, 0 dropped" in errors
     report = query("report", log)
-    equal(
-        (report["events"], report["cycles"], report["pid"]),
-        (len(events), 3, process.pid),
-    )
+    equal((report["events"], report["cycles"], report["pid"]), (len(events), 3, process.pid))
 
 
 def test_log_counts_what_it_drops(directory: Path) -> None:

@@ -8,19 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import harness
-from harness import (
-    CYCLE,
-    MS,
-    PART,
-    PAUSE,
-    YOUNG,
-    equal,
-    event,
-    header,
-    query,
-    refuses,
-    run,
-)
+from harness import CYCLE, MS, PART, PAUSE, YOUNG, equal, event, header, query, refuses, run
 
 SUBCOMMANDS = ["list", "stat", "log", "map", "histo", "collect", "report", "compare"]
 
@@ -68,33 +56,15 @@ def test_mistakes_are_named(_: Path) -> None:
 
 def test_input_as_people_type_it(_: Path) -> None:
     for time in ["2", "0.5", " 500 MS ", "1 Min", "2 seconds\r\n"]:
-        refuses(
-            f"process {os.getpid()} has no heap",
-            "STAT",
-            f" {os.getpid()}\r\n",
-            "-i",
-            time,
-        )
+        refuses(f"process {os.getpid()} has no heap", "STAT", f" {os.getpid()}\r\n", "-i", time)
 
 
 def test_version_1_sample(_: Path) -> None:
     lines = Path(__file__).with_name("version1.hex").read_text().splitlines()
-    found = summary(
-        bytes.fromhex("".join(line for line in lines if not line.startswith("#")))
-    )
-    expected = {
-        "collector": "zgc",
-        "pid": 4242,
-        "max": 1 << 30,
-        "events": 16,
-        "truncated": False,
-    }
+    found = summary(bytes.fromhex("".join(line for line in lines if not line.startswith("#"))))
+    expected = {"collector": "zgc", "pid": 4242, "max": 1 << 30, "events": 16, "truncated": False}
     expected |= {"cycles": 2, "pauses": 6, "pause_max_ns": 91905, "faults": 2510}
-    expected |= {
-        "fault_ns": 4267000,
-        "bytes_moved": 9437184,
-        "peak_committed": 566231040,
-    }
+    expected |= {"fault_ns": 4267000, "bytes_moved": 9437184, "peak_committed": 566231040}
     equal({key: found[key] for key in expected}, expected)
 
 
@@ -109,14 +79,9 @@ def test_totals(_: Path) -> None:
         + event(5, 99 * MS, 1 * MS, PAUSE, b"Pause", faults=7)
         + event(6, 15 * MS, 85 * MS, CYCLE, b"Cycle", faults=7)
     )
-    equal(
-        (found["collector"], found["pid"], found["duration_ns"]), ("g1", 4242, 100 * MS)
-    )
+    equal((found["collector"], found["pid"], found["duration_ns"]), ("g1", 4242, 100 * MS))
     equal((found["cycles"], found["young_cycles"], found["pauses"]), (2, 1, 3))
-    equal(
-        [found[f"pause_{key}_ns"] / MS for key in ("total", "p50", "p99", "max")],
-        [7, 2, 4, 4],
-    )
+    equal([found[f"pause_{key}_ns"] / MS for key in ("total", "p50", "p99", "max")], [7, 2, 4, 4])
     equal((found["mmu_10ms"], found["mmu_100ms"]), (0.4, 0.93))
     equal((found["faults"], found["fault_ns"], found["dropped"]), (7, 7000, 0))
     pause = {"name": "Pause", "kind": "pause", "young": False}
@@ -131,20 +96,14 @@ def test_utilisation_against_every_window(_: Path) -> None:
             gap, length = generator.randint(0, 300), generator.randint(1, 120)
             log += event(sequence, (len(paused) - 1 + gap) * tick, length * tick, PAUSE)
             paused += [paused[-1]] * gap + [paused[-1] + 1 + i for i in range(length)]
-        curve = {
-            point["window_ns"]: point["utilisation"] for point in summary(log)["mmu"]
-        }
+        curve = {point["window_ns"]: point["utilisation"] for point in summary(log)["mmu"]}
         for width in (1, 10, 100, 1000, 10_000):
             equal(width * tick in curve, width < len(paused))
             if width < len(paused):
                 worst = max(
-                    after - before for before, after in zip(paused, paused[width:])
+                    after - before for before, after in zip(paused, paused[width:], strict=False)
                 )
-                assert abs(curve[width * tick] - (1 - worst / width)) < 1e-9, (
-                    width,
-                    worst,
-                    curve,
-                )
+                assert abs(curve[width * tick] - (1 - worst / width)) < 1e-9, (width, worst, curve)
 
 
 def test_a_log_that_began_late_and_has_gaps(_: Path) -> None:
@@ -166,20 +125,13 @@ def test_a_cut_log_is_read_as_far_as_it_goes(_: Path) -> None:
 
 
 def test_longer_events_are_read(_: Path) -> None:
-    log = header(event_size=136) + b"".join(
-        event(i, i, 1, PAUSE) + b"trailing" for i in range(3)
-    )
+    log = header(event_size=136) + b"".join(event(i, i, 1, PAUSE) + b"trailing" for i in range(3))
     equal(summary(log)["pauses"], 3)
 
 
 def test_files_that_are_not_logs(directory: Path) -> None:
     refuses("is empty", "report", "-", input=b"")
-    refuses(
-        "not a saved log",
-        "report",
-        "-",
-        input=b"GC(3) Concurrent marking 480M->512M\n" * 9,
-    )
+    refuses("not a saved log", "report", "-", input=b"GC(3) Concurrent marking 480M->512M\n" * 9)
     refuses("within its header", "report", "-", input=header()[:20])
     refuses("a log of version 2", "report", "-", input=header(version=2))
     refuses("cannot be 0 bytes", "report", "-", input=header(event_size=0))
@@ -192,41 +144,25 @@ def test_output_files(directory: Path) -> None:
     log.write_bytes(header() + event(0, 0, MS))
     run("report", log, "-o", page)
     equal(page.read_text(), run("report", log)[0])
-    refuses(
-        "would overwrite its log",
-        "report",
-        log,
-        "-o",
-        directory / "." / "log",
-        status=2,
-    )
+    refuses("would overwrite its log", "report", log, "-o", directory / "." / "log", status=2)
     refuses("No space left", "report", log, "-o", "/dev/full")
 
 
 def test_damage_never_crashes(_: Path) -> None:
     generator = seeded()
-    log = header() + b"".join(
-        event(i, i * MS, 1000, i % 16, b"%d" % i, i) for i in range(100)
-    )
+    log = header() + b"".join(event(i, i * MS, 1000, i % 16, b"%d" % i, i) for i in range(100))
     for _round in range(60):
         damaged = bytearray(log)
         for _byte in range(generator.choice([1, 8, 64])):
-            damaged[generator.randrange(16, len(log))] = generator.choice(
-                [0, 0x80, 0xFF, 0x3C]
-            )
+            damaged[generator.randrange(16, len(log))] = generator.choice([0, 0x80, 0xFF, 0x3C])
         assert summary(damaged)["events"] <= 100
         assert run("report", "-", input=damaged)[0].endswith("</html>\n")
 
 
 def test_the_page_does_not_grow_with_the_log(_: Path) -> None:
     generator = seeded()
-    events = (
-        event(i, i * MS, generator.randrange(MS), i % 2, faults=i)
-        for i in range(100_000)
-    )
-    page = subprocess.check_output(
-        [harness.TOOL, "report", "-"], input=header() + b"".join(events)
-    )
+    events = (event(i, i * MS, generator.randrange(MS), i % 2, faults=i) for i in range(100_000))
+    page = subprocess.check_output([harness.TOOL, "report", "-"], input=header() + b"".join(events))
     assert b"100000 events" in page and len(page) < 300_000
 
 

@@ -8,13 +8,13 @@
 #include "svg.h"
 
 #define CHART_HEIGHT	170
-#define LANE_HEIGHT	28
+#define LANE_HEIGHT	34
 #define BAR_HEIGHT	9
 #define BINS_PER_DECADE 8
 
 static struct plot plot_over_time(const struct report *report, struct axis y)
 {
-	struct axis x = linear_axis(NANOSECONDS, report->log.end_ns - report->log.start_ns);
+	struct axis x = time_axis(report->log.end_ns - report->log.start_ns);
 
 	return (struct plot){ report->out, CHART_HEIGHT, x, y };
 }
@@ -56,8 +56,7 @@ void draw_heap(const struct report *report)
 void put_phase_name(FILE *out, const struct phase *phase)
 {
 	put_html(out, phase->name, sizeof(phase->name));
-	if (phase->young)
-		fputs(" [young]", out);
+	fputs(young_suffix(phase->name, phase->young), out);
 }
 
 /* Events that touch the same or neighbouring columns become one bar. */
@@ -74,14 +73,15 @@ static void draw_lane(const struct plot *plot, const struct saved_log *log,
 		     x <= last; x++)
 			busy[x] = true;
 	}
-	fprintf(plot->out, "<text y='%d'>", top + LANE_HEIGHT - BAR_HEIGHT - 6);
+	fprintf(plot->out, "<path class='grid' d='M0 %dH%d'/>", top + LANE_HEIGHT, PLOT_WIDTH);
+	fprintf(plot->out, "<text x='4' y='%d'>", top + LANE_HEIGHT - BAR_HEIGHT - 5);
 	put_phase_name(plot->out, phase);
 	fprintf(plot->out, "</text><path class='%s' d='", kind_name(phase->kind));
 	for (int x = 0, left = 0; x <= PLOT_WIDTH; x++) {
 		if (busy[x])
 			continue;
 		if (left < x)
-			fprintf(plot->out, "M%d %dH%dv-%dH%dz", left, top + LANE_HEIGHT - 2, x,
+			fprintf(plot->out, "M%d %dH%dv-%dH%dz", left, top + LANE_HEIGHT, x,
 				BAR_HEIGHT, left);
 		left = x + 1;
 	}
@@ -155,9 +155,11 @@ void draw_faults(const struct report *report)
 	plot_begin(&plot, "The running total of time spent in faults");
 	line = line_begin(&plot, "faults");
 	line_add(&line, 0, 0);
+	/* The totals are not brought up to date in a pause. */
 	for (size_t i = 0; i < log->count; i++)
-		line_add(&line, ended(log, i),
-			 log->events[i].fault_ns - log_baseline(log)->fault_ns);
+		if (!(log->events[i].flags & (GCHEAP_EVENT_PAUSE | GCHEAP_EVENT_PART)))
+			line_add(&line, ended(log, i),
+				 log->events[i].fault_ns - log_baseline(log)->fault_ns);
 	line_end(&line);
 	plot_end(&plot);
 }
@@ -190,7 +192,7 @@ void draw_utilisation(const struct report *report)
 	double widest = fmin(summary->longest_log_ns, window_ns(NR_WINDOWS - 1) - 1);
 	struct plot plot = { report->out, CHART_HEIGHT,
 			     logarithmic_axis(NANOSECONDS, window_ns(0), widest),
-			     linear_axis(FRACTION, 1) };
+			     rounded_axis(FRACTION, 1) };
 	struct line line;
 
 	plot_begin(&plot, "Minimum mutator utilisation by the length of the window");

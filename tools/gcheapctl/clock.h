@@ -5,7 +5,7 @@
 #ifndef GCHEAPCTL_CLOCK_H
 #define GCHEAPCTL_CLOCK_H
 
-#include "text.h"
+#include "util.h"
 
 uint64_t now_ns(void);
 /** sleep_until() - returns early if a signal is caught */

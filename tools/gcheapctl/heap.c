@@ -9,7 +9,7 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
-#include <sys/syscall.h>
+#include <sys/pidfd.h>
 #include <unistd.h>
 
 #include "clock.h"
@@ -80,12 +80,12 @@ struct heap open_heap(const char *name)
 	int process, fd;
 
 	parse_name(name, &heap.pid, &fd);
-	process = syscall(SYS_pidfd_open, heap.pid, 0);
+	process = pidfd_open(heap.pid, 0);
 	if (process < 0)
 		unreachable_process(heap.pid);
 	if (fd == ANY_FD)
 		fd = only_heap_of(heap.pid);
-	heap.fd = syscall(SYS_pidfd_getfd, process, fd, 0);
+	heap.fd = pidfd_getfd(process, fd, 0);
 	if (heap.fd < 0 && errno != EBADF)
 		unreachable_process(heap.pid);
 	/* Our copy is what is checked, because the process can put any file under that number. */

@@ -14,7 +14,8 @@
 #include "command.h"
 #include "heap.h"
 #include "json.h"
-#include "summary.h"
+#include "names.h"
+#include "saved.h"
 
 #define BATCH 1024
 /* After a small batch the next may gather for this long, so that few phases pay for a wake-up. */
@@ -38,7 +39,8 @@ static void print_event(const struct stream *stream, const struct gcheap_event *
 	printf("%9.3f GC(%u) %s", seconds, event->cycle,
 	       event_kind(event) == KIND_PART ? "  " : "");
 	put_text(stdout, event->name, sizeof(event->name));
-	printf("%s %s -> %s (%s) %s\n", event->flags & GCHEAP_EVENT_YOUNG ? " [young]" : "",
+	printf("%s %s -> %s (%s) %s\n",
+	       young_suffix(event->name, event->flags & GCHEAP_EVENT_YOUNG),
 	       amount(BYTES, event->used_before).s, amount(BYTES, event->used_after).s,
 	       amount(BYTES, event->committed).s, amount(NANOSECONDS, event->duration_ns).s);
 }

@@ -7,6 +7,7 @@
 #include "command.h"
 #include "heap.h"
 #include "json.h"
+#include "names.h"
 
 #define REGIONS_PER_ROW 20
 #define ROLE_EMPTY	GCHEAP_NR_ROLES

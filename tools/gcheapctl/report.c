@@ -86,16 +86,27 @@ static void put_figures(const struct report *report)
 	fputs("</dl>\n", report->out);
 }
 
+static int by_kind_and_total(const void *left, const void *right)
+{
+	const struct phase *a = left, *b = right;
+
+	if (a->kind != b->kind)
+		return a->kind < b->kind ? -1 : 1;
+	return (a->total_ns < b->total_ns) - (a->total_ns > b->total_ns);
+}
+
 static void put_phase_table(const struct report *report)
 {
+	size_t count = report->summary.nr_phases;
+	struct phase phases[MAX_PHASES];
 	FILE *out = report->out;
 
+	memcpy(phases, report->summary.phases, sizeof(phases));
+	qsort(phases, count, sizeof(*phases), by_kind_and_total);
 	fputs("<section id='totals'>\n<h2>Time by phase</h2>\n", out);
 	fputs("<p>A part is a step within a pause.</p>\n<table>\n", out);
 	fputs("<tr><th>Phase<th>Kind<th>Count<th>Total<th>Mean<th>Longest\n", out);
-	for (size_t i = 0; i < report->summary.nr_phases; i++) {
-		const struct phase *phase = &report->summary.phases[i];
-
+	for (const struct phase *phase = phases; phase < phases + count; phase++) {
 		fputs("<tr><td>", out);
 		put_phase_name(out, phase);
 		fprintf(out, "<td class='%s'>%s<td>%" PRIu64 "<td>%s<td>%s<td>%s\n",

@@ -9,6 +9,7 @@
 #include "command.h"
 #include "heap.h"
 #include "json.h"
+#include "names.h"
 
 #define ROWS_PER_HEADING 20
 #define ROW_FORMAT	 "%7s %9s %9s %9s %7s %7s %7s %8s %7s %8s %7s %6s  %s\n"
@@ -18,9 +19,9 @@ struct sample {
 	struct gcheap_stats stats;
 };
 
-#define COUNTER(name)                                      \
-	{                                                  \
-#name, offsetof(struct gcheap_stats, name) \
+#define COUNTER(member)                                                          \
+	{                                                                        \
+		.name = #member, .offset = offsetof(struct gcheap_stats, member) \
 	}
 
 static const struct {
@@ -44,28 +45,6 @@ static const struct {
 	COUNTER(pages_greyed),	 COUNTER(pages_rescanned),
 	COUNTER(mark_overflows), COUNTER(evacuation_failures),
 };
-
-static const char *phase_name(uint64_t phase)
-{
-	static const char *const names[GCHEAP_NR_PHASES] = {
-		[GCHEAP_PHASE_NONE] = "idle",
-		[GCHEAP_PHASE_PREPARE] = "prepare",
-		[GCHEAP_PHASE_MARK_START] = "mark-start",
-		[GCHEAP_PHASE_MARK] = "mark",
-		[GCHEAP_PHASE_MARK_END] = "mark-end",
-		[GCHEAP_PHASE_MARK_FREE] = "mark-free",
-		[GCHEAP_PHASE_REFERENCES] = "references",
-		[GCHEAP_PHASE_RESET] = "reset",
-		[GCHEAP_PHASE_VERIFY] = "verify",
-		[GCHEAP_PHASE_SWEEP] = "sweep",
-		[GCHEAP_PHASE_RELOCATE_START] = "relocate-start",
-		[GCHEAP_PHASE_RELOCATE] = "relocate",
-		[GCHEAP_PHASE_UPDATE_REFS] = "update-refs",
-		[GCHEAP_PHASE_EVACUATE] = "evacuate",
-	};
-
-	return phase < ARRAY_SIZE(names) ? names[phase] : "unknown";
-}
 
 static void print_json(const struct sample *sample)
 {

@@ -17,22 +17,6 @@ struct pause {
 	double end;
 };
 
-enum phase_kind event_kind(const struct gcheap_event *event)
-{
-	if (event->flags & GCHEAP_EVENT_PAUSE)
-		return KIND_PAUSE;
-	if (event->flags & GCHEAP_EVENT_PART)
-		return KIND_PART;
-	return event->flags & GCHEAP_EVENT_CYCLE ? KIND_CYCLE : KIND_CONCURRENT;
-}
-
-const char *kind_name(enum phase_kind kind)
-{
-	static const char *const names[] = { "pause", "part", "concurrent", "cycle" };
-
-	return names[kind];
-}
-
 bool is_phase_of(const struct phase *phase, const struct gcheap_event *event)
 {
 	return phase->kind == event_kind(event) &&

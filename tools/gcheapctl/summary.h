@@ -5,6 +5,7 @@
 #ifndef GCHEAPCTL_SUMMARY_H
 #define GCHEAPCTL_SUMMARY_H
 
+#include "names.h"
 #include "saved.h"
 
 /* Minimum mutator utilisation is taken over windows from 10 us to 100 s. */
@@ -13,13 +14,6 @@
 
 /* The collectors have fewer names than this between them. Any more share the last entry. */
 #define MAX_PHASES 64
-
-enum phase_kind {
-	KIND_PAUSE,
-	KIND_PART,
-	KIND_CONCURRENT,
-	KIND_CYCLE
-};
 
 struct phase {
 	char name[GCHEAP_NAME_SIZE];
@@ -49,8 +43,6 @@ struct summary {
 void summary_add(struct summary *summary, const struct saved_log *log);
 void summary_free(struct summary *summary);
 
-enum phase_kind event_kind(const struct gcheap_event *event);
-const char *kind_name(enum phase_kind kind);
 /** is_phase_of() - whether @event is counted in @phase */
 bool is_phase_of(const struct phase *phase, const struct gcheap_event *event);
 

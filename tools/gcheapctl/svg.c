@@ -10,12 +10,13 @@
 #define MARGIN_RIGHT  32
 #define MARGIN_TOP    10
 #define MARGIN_BOTTOM 26
-#define MOST_TICKS    6
+#define MOST_X_TICKS  12
+#define MOST_Y_TICKS  6
 
-struct axis linear_axis(enum unit unit, double high)
+static struct axis axis_from_zero(enum unit unit, double high, int most_ticks)
 {
 	struct axis axis = { .unit = unit, .high = fmax(high, 1) };
-	double least = axis.high / MOST_TICKS, decade;
+	double least = axis.high / most_ticks, decade;
 
 	if (unit != FRACTION)
 		least = fmax(least, 1);
@@ -29,9 +30,14 @@ struct axis linear_axis(enum unit unit, double high)
 	return axis;
 }
 
+struct axis time_axis(double ns)
+{
+	return axis_from_zero(NANOSECONDS, ns, MOST_X_TICKS);
+}
+
 struct axis rounded_axis(enum unit unit, double high)
 {
-	struct axis axis = linear_axis(unit, high);
+	struct axis axis = axis_from_zero(unit, high, MOST_Y_TICKS);
 
 	axis.high = ceil(axis.high / axis.step) * axis.step;
 	return axis;
@@ -75,9 +81,15 @@ static bool find_tick(const struct axis *axis, int number, double *value)
 	return axis->high && *value <= axis->high * 1.001;
 }
 
+/* Ticks are round numbers, so "5.00 ms" loses its zeros. */
 static struct text tick_label(const struct axis *axis, double value)
 {
-	return amount(value ? axis->unit : COUNT, value);
+	struct text exact = amount(value ? axis->unit : COUNT, value), label;
+	char *unit;
+	double number = strtod(exact.s, &unit);
+
+	snprintf(label.s, sizeof(label.s), "%.15g%s", number, unit);
+	return label;
 }
 
 void plot_begin(const struct plot *plot, const char *description)

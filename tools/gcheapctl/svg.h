@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Axes, lines and bars in SVG. What is drawn grows with a chart's width, not with its data.
+ * Axes and lines in SVG. What is drawn grows with a chart's width, not with its data.
  */
 #ifndef GCHEAPCTL_SVG_H
 #define GCHEAPCTL_SVG_H
@@ -17,8 +17,8 @@ struct axis {
 	double step; /* between ticks; 0 if logarithmic */
 };
 
-/** linear_axis() - from zero to exactly @high */
-struct axis linear_axis(enum unit unit, double high);
+/** time_axis() - from zero to exactly @ns */
+struct axis time_axis(double ns);
 /** rounded_axis() - from zero to the first tick that is not below @high */
 struct axis rounded_axis(enum unit unit, double high);
 struct axis logarithmic_axis(enum unit unit, double low, double high);

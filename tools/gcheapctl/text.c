@@ -1,13 +1,9 @@
 // SPDX-License-Identifier: MIT
 /*
- * Formats amounts and errors, and keeps untrusted bytes from acting as anything but text.
+ * Formats amounts, and keeps untrusted bytes from acting as anything but text.
  */
 #include <math.h>
-#include <stdarg.h>
-#include <stdlib.h>
 #include <string.h>
-
-#include <gcheap_abi.h>
 
 #include "text.h"
 
@@ -99,71 +95,4 @@ void put_text(FILE *out, const char *text, size_t size)
 void put_html(FILE *out, const char *text, size_t size)
 {
 	put_escaped(out, text, size, "<>&\"'");
-}
-
-static char *__printf(1, 0) formatted_list(const char *format, va_list arguments)
-{
-	char *text;
-
-	if (vasprintf(&text, format, arguments) < 0) {
-		perror("gcheapctl");
-		exit(EXIT_FAILURE);
-	}
-	return text;
-}
-
-char *formatted(const char *format, ...)
-{
-	va_list arguments;
-	char *text;
-
-	va_start(arguments, format);
-	text = formatted_list(format, arguments);
-	va_end(arguments);
-	return text;
-}
-
-void say(const char *format, ...)
-{
-	va_list arguments;
-	char *message;
-
-	va_start(arguments, format);
-	message = formatted_list(format, arguments);
-	va_end(arguments);
-	fflush(stdout);
-	fputs("gcheapctl: ", stderr);
-	put_text(stderr, message, strlen(message));
-	putc('\n', stderr);
-	free(message);
-}
-
-/* The capacity is implied: it is the next power of two. */
-void *with_room(void *array, size_t count, size_t size)
-{
-	if (count & (count - 1))
-		return array;
-	array = reallocarray(array, count ? 2 * count : 1, size);
-	if (!array)
-		die("out of memory");
-	return array;
-}
-
-void flush_or_die(FILE *out, const char *name)
-{
-	if (fflush(out) || ferror(out))
-		die("cannot write %s: %m", name);
-}
-
-const char *collector_name(uint64_t collector)
-{
-	static const char *const names[GCHEAP_NR_COLLECTORS] = {
-		[GCHEAP_ZGC] = "zgc",
-		[GCHEAP_SHENANDOAH] = "shenandoah",
-		[GCHEAP_G1] = "g1",
-		[GCHEAP_GENERATIONAL] = "generational",
-		[GCHEAP_MARKSWEEP] = "marksweep",
-	};
-
-	return collector < ARRAY_SIZE(names) ? names[collector] : "unknown";
 }
