@@ -27,6 +27,8 @@ struct gch_engine {
 	struct gch_device *(*clone)(struct gch_device *device);
 	/* After fork(), in the child: let go of the parent's heap without disturbing it. */
 	void (*forget)(struct gch_device *device);
+	/* Kills the running heap: waits give ESRCH, but its events can still be read. */
+	void (*stop)(struct gch_device *device, const struct gcheap_config *config);
 	/* Stops the workers. The heap's memory is freed once the caller has unmapped the views too. */
 	void (*close)(struct gch_device *device);
 	/* Called by each thread that will touch the heap. */

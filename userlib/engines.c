@@ -70,6 +70,16 @@ static struct gch_device *kernel_clone(struct gch_device *device)
 	return copy;
 }
 
+/* A heap dies with either of its mappings. The addresses stay reserved. */
+static void kernel_stop(struct gch_device *device, const struct gcheap_config *config)
+{
+	size_t span = 1UL << config->span_shift;
+
+	if (mmap((void *)(config->base + GCHEAP_RAW * span), span, PROT_NONE,
+		 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0) == MAP_FAILED)
+		gch_die("cannot stop the heap: %m");
+}
+
 /* The module serves faults whatever the thread's signal mask is. */
 static void kernel_prepare_thread(void)
 {
@@ -81,6 +91,7 @@ static const struct gch_engine kernel_engine = {
 	.map = kernel_map,
 	.clone = kernel_clone,
 	.forget = kernel_close,
+	.stop = kernel_stop,
 	.close = kernel_close,
 	.prepare_thread = kernel_prepare_thread,
 };

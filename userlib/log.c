@@ -14,9 +14,7 @@
 #include "error.h"
 #include "log.h"
 
-#define BATCH 16
-/* Only an event or the heap's end cuts a wait short, so closing the log can take this long. */
-#define WAIT_NS	 4000000
+#define BATCH	 16
 #define PID_MARK "%p"
 
 /* A path that record= has named. The list only grows, so fork() cannot catch it half changed. */
@@ -105,16 +103,15 @@ static void *run_writer(void *argument)
 	struct gch_log *log = argument;
 
 	pthread_setname_np(pthread_self(), "gcheap-log");
-	while (load_acquire(&log->writing)) {
+	for (;;) {
 		struct gcheap_wait wait = {
 			.value = load_acquire(&log->next),
-			.timeout_ns = WAIT_NS,
 			.condition = GCHEAP_UNTIL_EVENT,
 		};
 
 		if (!command(log, GCHEAP_WAIT, &wait))
 			gch_log_drain(log);
-		else if (errno != ETIME && errno != EINTR && errno != EINPROGRESS)
+		else if (errno != EINTR)
 			break;
 	}
 	return NULL;
@@ -125,15 +122,11 @@ static int start_writer(struct gch_log *log)
 	sigset_t all, mask;
 	int error;
 
-	log->writing = true;
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &mask);
 	error = pthread_create(&log->writer, NULL, run_writer, log);
 	pthread_sigmask(SIG_SETMASK, &mask, NULL);
-	if (!error)
-		return 0;
-	log->writing = false;
-	return gch_fail(error, "cannot start the log's thread: %s", strerror(error));
+	return error ? gch_fail(error, "cannot start the log's thread: %s", strerror(error)) : 0;
 }
 
 static int open_text(struct gch_log *log, const char *path)
@@ -246,7 +239,8 @@ void gch_log_close(struct gch_log *log)
 {
 	if (!log->space)
 		return;
-	store_release(&log->writing, false);
+	/* Only an event or the heap's end wakes the writer. */
+	log->space->engine->stop(log->space->device, &log->space->config);
 	pthread_join(log->writer, NULL);
 	gch_log_drain(log);
 	release(log);

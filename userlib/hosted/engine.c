@@ -65,6 +65,11 @@ static struct gc_platform *new_platform(void)
 	return NULL;
 }
 
+static void hosted_stop(struct gch_device *device, const struct gcheap_config *config)
+{
+	gc_heap_kill(platform_of(device)->heap);
+}
+
 static void hosted_close(struct gch_device *device)
 {
 	struct gc_platform *platform = platform_of(device);
@@ -282,6 +287,7 @@ __attribute__((__visibility__("default"))) const struct gch_engine gcheap_hosted
 	.map = hosted_map,
 	.clone = hosted_clone,
 	.forget = hosted_forget,
+	.stop = hosted_stop,
 	.close = hosted_close,
 	.prepare_thread = hosted_prepare_thread,
 };
