@@ -203,7 +203,7 @@ enum gcheap_young {
  * @tags: bit n is set if a word whose low three bits are n can be a reference; not 0
  * @ihop: percentage of the heap in old regions at which g1 starts marking
  * @tenure: the collection that an object survives to become old, 1 to GCHEAP_MAX_TENURE
- * @mark_stack: most entries of each marker's own stack, which never has over 1024; 0 for that
+ * @mark_stack: most entries of each marker's own stack, up to 1024; 0 for that many
  * @reserved: zero
  */
 struct gcheap_config {

@@ -7,7 +7,7 @@
  */
 #include <linux/err.h>
 
-#include "control.h"
+#include "pacing.h"
 #include "tracing.h"
 
 #define LAST_RESORTS 24U

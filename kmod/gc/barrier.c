@@ -7,7 +7,7 @@
  * The faulting thread does all of it, and waits for nothing but the region's lock. Workers and the
  * allocator go through the same door, gc_open(), for many pages at a time.
  */
-#include "control.h"
+#include "pacing.h"
 #include "tracing.h"
 
 /* With this many of a block's pages faulted in, the next fault takes all the rest. */

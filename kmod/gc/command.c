@@ -3,7 +3,7 @@
  * The commands: each argument is copied in once, checked, acted on, and copied out.
  */
 /* checkpatch-ignore: BRACKET_SPACE (a designated initializer in a macro) */
-#include "control.h"
+#include "pacing.h"
 #include "tracing.h"
 
 union argument {

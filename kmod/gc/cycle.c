@@ -5,7 +5,7 @@
  * Only the driver, one thread at a time, calls gc_advance(). It never sleeps for the program: where
  * the script has to wait, it returns, and whoever changes something calls it again.
  */
-#include "control.h"
+#include "pacing.h"
 #include "tracing.h"
 
 enum ticket_kind {

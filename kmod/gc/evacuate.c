@@ -10,7 +10,7 @@
  * A concurrent marking needs no mending afterwards. It traces only blocks that were old when it
  * began, and no old block is moved until it has ended.
  */
-#include "control.h"
+#include "pacing.h"
 #include "tracing.h"
 
 #define IN_SET 0 /* as a birth, for an evacuation whose limit is 1 */

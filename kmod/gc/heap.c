@@ -5,11 +5,10 @@
 #include <linux/err.h>
 #include <linux/kernel.h>
 
-#include "control.h"
+#include "pacing.h"
 #include "tracing.h"
 
-#define MAX_ADDRESS    BIT_ULL(56)
-#define MAX_MARK_STACK (1U << 28)
+#define MAX_ADDRESS BIT_ULL(56)
 
 static bool flags_agree(const struct gcheap_config *config)
 {
@@ -25,7 +24,7 @@ static int check_config(const struct gcheap_config *config)
 	if (config->version != GCHEAP_ABI_VERSION)
 		return -EPROTO;
 	if (config->span_shift > GCHEAP_MAX_SPAN_SHIFT || config->max > GCHEAP_MAX_HEAP ||
-	    config->workers > GCHEAP_MAX_WORKERS || config->mark_stack > MAX_MARK_STACK)
+	    config->workers > GCHEAP_MAX_WORKERS || config->mark_stack > GC_LOCAL_STACK)
 		return -E2BIG;
 	if (memchr_inv(config->reserved, 0, sizeof(config->reserved)) || !flags_agree(config) ||
 	    !gc_collector(config->collector) || config->young > GCHEAP_YOUNG_OFF)

@@ -220,13 +220,15 @@ struct gc_pacer {
 	u64 min;
 	u32 growth; /* percent of the live data */
 	u64 capacity;
-	u64 ceiling; /* as much as could be committed, when that was less than max */
+	u64 in_blocks; /* the same, for blocks with their holes */
+	u64 ceiling;   /* as much as could be committed, when that was less than max */
 	u64 live;
 	u64 headroom[2]; /* for a full cycle and for a young one */
 	u64 expected_work[2];
-	u64 runway;	/* room at the cycle's start */
-	u64 trigger[2]; /* the free blocks, and the room with holes, at which a cycle is due */
-	u64 ended_ns;	/* the last cycle */
+	u64 runway; /* room at the cycle's start */
+	u64 due_at_room;
+	u64 due_at_free;       /* bytes in free blocks, for a class that has no holes */
+	u64 ended_ns;	       /* the last cycle */
 	u64 allocated_at_rest; /* when it did */
 	bool is_outrun;	       /* for this cycle's kind */
 	bool outrun[2];	   /* the program could fill the heap within a full cycle, or a young one */

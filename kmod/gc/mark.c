@@ -6,7 +6,7 @@
  * takes the pages written since the last marking as roots. Either one holds on to its picture of the
  * heap by snapshots, or else by regreying: scanning again whatever has been written.
  */
-#include "control.h"
+#include "pacing.h"
 #include "tracing.h"
 
 #define MARK_END_NS (20 * NSEC_PER_USEC)

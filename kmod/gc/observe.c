@@ -13,13 +13,14 @@ struct gc_lap gc_lap(struct gc_heap *heap)
 	return (struct gc_lap){ ktime_get_ns(), atomic64_read(&heap->counters.used) };
 }
 
-u64 gc_total(struct gc_heap *heap, enum gc_tally what)
+struct gc_tallies gc_totals(struct gc_heap *heap)
 {
-	u64 total = 0;
+	struct gc_tallies totals = {};
 
 	for (u32 i = 0; i < gc_nr_regions(heap); i++)
-		total += READ_ONCE(heap->space.regions[i]->tally[what]);
-	return total;
+		for (u32 what = 0; what < GC_NR_TALLIES; what++)
+			totals.of[what] += READ_ONCE(heap->space.regions[i]->tally[what]);
+	return totals;
 }
 
 void gc_count_pause(struct gc_heap *heap, u64 ns)
@@ -54,8 +55,10 @@ void gc_log(struct gc_heap *heap, const struct gc_lap *lap, const char *name, u8
 
 	/* Adding up the regions, and waking readers, is not worth a thread's time. */
 	if (!in_pause) {
-		log->faults = gc_total(heap, GC_FAULTS);
-		log->fault_ns = gc_total(heap, GC_FAULT_NS);
+		struct gc_tallies totals = gc_totals(heap);
+
+		log->faults = totals.of[GC_FAULTS];
+		log->fault_ns = totals.of[GC_FAULT_NS];
 	}
 	event.faults = log->faults;
 	event.fault_ns = log->fault_ns;
@@ -135,20 +138,12 @@ bool gc_readable(struct gc_heap *heap)
 	       atomic64_read(&heap->counters.cycles) != READ_ONCE(heap->log.acknowledged);
 }
 
-static void add_tallies(struct gc_heap *heap, u64 *totals)
-{
-	for (u32 i = 0; i < gc_nr_regions(heap); i++)
-		for (u32 what = 0; what < GC_NR_TALLIES; what++)
-			totals[what] += READ_ONCE(heap->space.regions[i]->tally[what]);
-}
-
 void gc_read_stats(struct gc_heap *heap, struct gcheap_stats *stats)
 {
 	struct gc_counters *counters = &heap->counters;
 	struct gc_colours colours = gc_colours(heap);
-	u64 totals[GC_NR_TALLIES] = {};
+	struct gc_tallies totals = gc_totals(heap);
 
-	add_tallies(heap, totals);
 	*stats = (struct gcheap_stats){
 		.cycles = atomic64_read(&counters->cycles),
 		.used = atomic64_read(&counters->used),
@@ -161,11 +156,11 @@ void gc_read_stats(struct gc_heap *heap, struct gcheap_stats *stats)
 		.pause_max_ns = atomic64_read(&counters->pause_max_ns),
 		.stalls = atomic64_read(&counters->stalls),
 		.stall_max_ns = atomic64_read(&counters->stall_max_ns),
-		.faults = totals[GC_FAULTS],
-		.heal_faults = totals[GC_HEAL_FAULTS],
-		.write_faults = totals[GC_WRITE_FAULTS],
-		.fault_ns = totals[GC_FAULT_NS],
-		.snapshots = totals[GC_SNAPSHOTS],
+		.faults = totals.of[GC_FAULTS],
+		.heal_faults = totals.of[GC_HEAL_FAULTS],
+		.write_faults = totals.of[GC_WRITE_FAULTS],
+		.fault_ns = totals.of[GC_FAULT_NS],
+		.snapshots = totals.of[GC_SNAPSHOTS],
 		.bytes_moved = atomic64_read(&counters->moved),
 		.bytes_allocated = atomic64_read(&counters->allocated),
 		.flips = colours.epoch,
@@ -173,8 +168,8 @@ void gc_read_stats(struct gc_heap *heap, struct gcheap_stats *stats)
 		.live = READ_ONCE(heap->pacer.live),
 		.metadata = atomic64_read(&counters->metadata),
 		.threads = READ_ONCE(heap->threads.count),
-		.pages_healed = totals[GC_PAGES_HEALED],
-		.pages_greyed = totals[GC_PAGES_GREYED],
+		.pages_healed = totals.of[GC_PAGES_HEALED],
+		.pages_greyed = totals.of[GC_PAGES_GREYED],
 		.pages_rescanned = atomic64_read(&counters->rescanned),
 		.mark_overflows = atomic64_read(&counters->overflows),
 		.bytes_promoted = atomic64_read(&counters->promoted),

@@ -3,7 +3,7 @@
  * Sweeping: the marks become the record of what is in use. Empty blocks are freed, and those with
  * holes are offered for allocation. No object is read.
  */
-#include "control.h"
+#include "pacing.h"
 #include "tracing.h"
 
 #define POISON 0xdb /* not a canonical address, when it fills a word */

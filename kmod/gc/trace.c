@@ -38,7 +38,7 @@ static struct tracer new_tracer(struct gc_heap *heap, struct gc_trace *trace,
 		.id = trace->id,
 		.snapshots = trace->id == GC_MARKING ? GC_ALL_PAGES : 0,
 		.doubtful = !worker || gc_has_flag(heap, GCHEAP_CONSERVATIVE),
-		.stack_size = min_not_zero(heap->config.mark_stack, GC_LOCAL_STACK),
+		.stack_size = heap->config.mark_stack ?: GC_LOCAL_STACK,
 		.budget = SLICE_OBJECTS,
 	};
 }

@@ -5,7 +5,7 @@
  *
  * A snapshot needs every page watched. Regreying needs only those of blocks with marked objects.
  */
-#include "control.h"
+#include "pacing.h"
 #include "tracing.h"
 
 /* A pause protects no more blocks than this, unless it has been put off often. */

@@ -3,7 +3,7 @@
  * Sharing the collector's work. Workers and waiting threads all do the same thing: take a slice of
  * the open job, or else drive the cycle on, or else sleep until something changes.
  */
-#include "control.h"
+#include "pacing.h"
 #include "memory.h"
 
 #define HELPING_THREADS 4U /* that can work at one time, beside the workers */

@@ -6,7 +6,7 @@
 #ifndef GC_COLLECTORS_H
 #define GC_COLLECTORS_H
 
-#include "../control.h"
+#include "../pacing.h"
 #include "../tracing.h"
 
 extern const struct gc_collector gc_zgc, gc_shenandoah, gc_g1, gc_generational, gc_marksweep;
