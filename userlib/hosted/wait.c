@@ -8,7 +8,6 @@
 #include <linux/mutex.h>
 #include <linux/wait.h>
 
-/* A few microseconds, which is about what sleeping and waking would cost. */
 #define MUTEX_SPINS 2000 /* about as long as a batch of pages takes */
 #define HEAD_START  16
 

@@ -157,9 +157,11 @@ static void open_heap(void)
 	config->flags |= GCHEAP_REGREY | GCHEAP_CONSERVATIVE;
 	config->young = GCHEAP_YOUNG_OFF;
 	lgc_configure(config);
-	if (gch_space_open(space, &options) || gch_log_open(&event_log, space, &options))
+	if (gch_space_open(space, &options))
 		fail_to_start();
 	move_descriptor();
+	if (gch_log_open(&event_log, space, &options))
+		fail_to_start();
 
 	lgc_heap.extent = (size_t)GCHEAP_NR_VIEWS << space->config.span_shift;
 	lgc_heap.padding = GC_all_interior_pointers;

@@ -7,6 +7,9 @@
 #include "quantity.h"
 #include "libgc.h"
 
+/* Each collection scans all static data, and leaves a block part used for each size class. */
+#define DEFAULT_MIN (8UL << 20)
+
 GC_word GC_free_space_divisor = 3;
 int GC_parallel;
 
@@ -144,7 +147,7 @@ static void read_environment(void)
 /* libgc counts the collecting thread among its markers. */
 void lgc_configure(struct gcheap_config *config)
 {
-	min_size = config->min ?: GCHEAP_MIN_HEAP;
+	min_size = config->min ?: DEFAULT_MIN;
 	read_environment();
 	if (markers && !config->workers)
 		config->workers = MIN(MAX(markers - 1, 1), GCHEAP_MAX_WORKERS);
