@@ -161,9 +161,7 @@ TEST_F(flipping, a_cycle_relocates_only_when_that_pays)
 	grow_chain(&chain, 127, 12 * MIB);
 	collect();
 	ASSERT_EQ(0, heap_stats().bytes_moved);
-	for (void **kept = chain; kept; kept = kept[0])
-		for (int i = 0; i < 7 && kept[0]; i++)
-			kept[0] = ((void **)kept[0])[0];
+	thin_chain(chain);
 	collect();
 	ASSERT_GT(heap_stats().bytes_moved, MIB);
 	ASSERT_EQ(12 * MIB / 8, chain_bytes(chain));

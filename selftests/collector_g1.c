@@ -110,15 +110,6 @@ TEST_F(g1, its_phases_come_in_order)
 	check_events(0, phases);
 }
 
-/* Whether an event called @name has come since the last call; *@seen starts at 0. */
-static bool has_logged(uint64_t *seen, const char *name)
-{
-	uint64_t first = *seen;
-
-	*seen = heap_stats().next_event;
-	return count_events(first, name);
-}
-
 /* Only a pause that allocation starts looks at ihop. No pause meets this goal, so eden is tiny. */
 TEST_F(g1, marking_starts_at_ihop)
 {

@@ -71,8 +71,7 @@ TEST_F(generational, a_full_old_generation_starts_a_major_collection)
 
 	open_heap("min=32m,max=32m,tenure=1,verify=0");
 	GCH_ROOTS(gc.thread, &chain);
-	for (uint64_t seen = 0; !count_events(seen, "Pause Full (Major)");) {
-		seen = heap_stats().next_event;
+	for (uint64_t seen = 0; !has_logged(&seen, "Pause Full (Major)");) {
 		chain = NULL;
 		promoted += grow_chain(&chain, 127, MIB);
 		collect_young();

@@ -21,15 +21,11 @@ static size_t count_entries(const char *path)
 
 TEST(heaps_are_independent)
 {
-	static const struct collector *const collectors[] = {
-		&zgc_collector,		 &shenandoah_collector, &g1_collector,
-		&generational_collector, &marksweep_collector,
-	};
-	struct subject heaps[ARRAY_SIZE(collectors)];
-	struct node *lists[ARRAY_SIZE(collectors)] = { 0 };
+	struct subject heaps[NR_COLLECTORS];
+	struct node *lists[NR_COLLECTORS] = { 0 };
 
 	for (size_t i = 0; i < ARRAY_SIZE(heaps); i++) {
-		gc.collector = collectors[i];
+		gc.collector = all_collectors[i];
 		open_heap(QUIET);
 		for (size_t skipped = 0; skipped < i; skipped++)
 			gc.node = GCH_DEFINE(gc.heap, struct node, next, other);
@@ -101,10 +97,7 @@ static void coroutine(int index)
 
 	GCH_ROOTS(thread, &list);
 	for (int turn = 1; turn <= TURNS; turn++) {
-		struct node *node = new_node(thread, turn);
-
-		node->next = list;
-		list = node;
+		push_node(thread, &list, turn);
 		if (turn % COROUTINES == index)
 			CHECK(gch_collect_with(thread, GCHEAP_START_MOVE_ALL) == 0);
 		if (index % 2)

@@ -4,10 +4,8 @@
  *
  * Needs: module guest
  */
-#include <fcntl.h>
-#include <sys/syscall.h>
-
 #include "fixture.h"
+#include "lib/guest.h"
 #include "shadow/shadow.h"
 
 static int ready[2];
@@ -50,15 +48,7 @@ static void start_and_kill(void (*body)(void *), uintptr_t argument, useconds_t 
 	CHECK_EQ(1, read(ready[0], &byte, 1));
 	close(ready[0]);
 	usleep(delay);
-	CHECK(kill(child, SIGKILL) == 0);
-	CHECK_EQ(SIGKILL, wait_for_child(child));
-}
-
-/* A heap holds the module until the last of it is freed, which may be after its owner is reaped. */
-static void wait_until_unused(void)
-{
-	while (read_number("/sys/module/gcheap/refcnt", ""))
-		nap(NULL);
+	kill_child(child);
 }
 
 HEAP_FIXTURE(every);
@@ -73,20 +63,7 @@ TEST_F(every, killing_frees_the_heap_in_any_phase)
 	for (size_t i = 0; i < scaled(40, 2); i++)
 		start_and_kill(mutate_for_ever, next_random(&random),
 			       next_random(&random) % (8000 * slowdown()));
-	wait_until_unused();
-}
-
-static void load_module(void)
-{
-	int fd = open(guest_path("GCHEAP_MODULE"), O_RDONLY);
-
-	CHECK(fd >= 0 && syscall(SYS_finit_module, fd, "", 0) == 0);
-	close(fd);
-}
-
-static int unload_module(void)
-{
-	return syscall(SYS_delete_module, "gcheap", O_NONBLOCK);
+	await_unused_module();
 }
 
 TEST(the_module_unloads_once_unused_and_is_then_missed)
@@ -95,7 +72,7 @@ TEST(the_module_unloads_once_unused_and_is_then_missed)
 	ASSERT_FAILS(unload_module(), -1, EWOULDBLOCK);
 	close_heap();
 	start_and_kill(stand_in_a_phase, GCHEAP_PHASE_RELOCATE, 0);
-	wait_until_unused();
+	await_unused_module();
 	ASSERT_EQ(0, unload_module());
 	gch_heap *heap = gch_open(NULL);
 	int error = errno;

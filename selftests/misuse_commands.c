@@ -143,18 +143,18 @@ TEST_F(commands, define_with_a_name_that_has_no_end)
 {
 	struct gcheap_layout layout = { .size = 16 };
 	const struct gcheap_census *census;
-	int error;
+	uint32_t type;
 
 	bare_open_filled("verify=1");
 	census = (const struct gcheap_census *)bare.memory->scratch.words;
 	memset(layout.name, 'x', sizeof(layout.name));
-	error = define(layout, 0);
-	ASSERT_TRUE(error == 0 || error == EINVAL);
-	bare.memory->argument.list = (struct gcheap_list){ address_of(census), 0, 32 };
+	ASSERT_EQ(0, define(layout, 0));
+	type = bare.memory->argument.layout.type;
+	bare.memory->argument.list = (struct gcheap_list){ address_of(census), type, 1 };
 	ASSERT_EQ(0, bare_give(GCHEAP_CENSUS));
-	ASSERT_GT(bare.memory->argument.list.count, 0);
-	for (size_t i = 0; i < bare.memory->argument.list.count; i++)
-		ASSERT_LT(strnlen(census[i].name, GCHEAP_NAME_SIZE), GCHEAP_NAME_SIZE);
+	ASSERT_EQ(type, census->type);
+	ASSERT_EQ(GCHEAP_NAME_SIZE - 1, strnlen(census->name, GCHEAP_NAME_SIZE));
+	bare_check();
 }
 
 static struct gcheap_refill *good_refill(void)
@@ -198,17 +198,11 @@ TEST_F(commands, refill_with_bad_requests)
 	bare_check();
 }
 
-static int add_roots(__u64 slots, __u64 count)
-{
-	bare.memory->argument.roots = (struct gcheap_roots){ slots, count };
-	return bare_give(GCHEAP_ADD_ROOTS);
-}
-
 TEST_F(commands, roots_and_records_at_bad_addresses)
 {
 	bare_open_filled("verify=1");
-	EXPECT_EQ(EINVAL, add_roots(address_of(&bare.memory->roots[1]) + 1, 1));
-	EXPECT_EQ(E2BIG, add_roots(address_of(&bare.memory->roots[1]), 1UL << 61));
+	EXPECT_EQ(EINVAL, bare_add_roots(address_of(&bare.memory->roots[1]) + 1, 1));
+	EXPECT_EQ(E2BIG, bare_add_roots(address_of(&bare.memory->roots[1]), 1UL << 61));
 	EXPECT_EQ(EINVAL, bare_word(GCHEAP_ATTACH, address_of(&bare.memory->threads[1]) + 1, 0, 0));
 	for (const __u64 *address = bad_addresses; address < END(bad_addresses); address++)
 		EXPECT_EQ(EFAULT, bare_word(GCHEAP_ATTACH, *address, 0, 0));
@@ -254,7 +248,7 @@ TEST_F(commands, out_of_order)
 	bare.memory->argument.trace = (struct gcheap_trace){ .op = GCHEAP_TRACE_DONE };
 	EXPECT_EQ(EINVAL, bare_give(GCHEAP_TRACE));
 
-	ASSERT_EQ(0, add_roots(slots, 1));
+	ASSERT_EQ(0, bare_add_roots(slots, 1));
 	EXPECT_EQ(0, bare_word(GCHEAP_REMOVE_ROOTS, slots, 0, 0));
 	EXPECT_EQ(ENOENT, bare_word(GCHEAP_REMOVE_ROOTS, slots, 0, 0));
 

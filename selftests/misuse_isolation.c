@@ -9,7 +9,7 @@
 
 #include "fixture.h"
 #include "misuse/bare.h"
-#include "misuse/guest.h"
+#include "misuse/work.h"
 
 #define SECRET	     0x5ec2e75ec2e75ec2
 #define SECRET_BYTES (24 * MIB)
@@ -89,27 +89,16 @@ static struct cgroup cgroup;
 /* With max above the cgroup's limit, it is the kernel that has to refuse. */
 static void exhaust_cgroup(void *unused)
 {
-	void **chain = NULL, **link;
-	size_t size = 0;
+	void **chain = NULL;
+	size_t size;
 
 	join_cgroup(&cgroup);
 	open_heap("max=512m,verify=0");
 	GCH_ROOTS(gc.thread, &chain);
-	while ((link = gch_alloc_refs(gc.thread, MIB / 2 / sizeof(*link)))) {
-		link[0] = chain;
-		chain = link;
-		size += MIB / 2;
-	}
-	CHECK_EQ(ENOMEM, errno);
+	size = grow_chain(&chain, MIB / 2 / sizeof(*chain), SIZE_MAX);
 	CHECK(size > CGROUP_LIMIT / 4 && size < CGROUP_LIMIT);
 	chain = NULL;
 	work_one_round(1);
-}
-
-static void work_in_cgroup(void *rounds)
-{
-	join_cgroup(&cgroup);
-	work_for_ever(rounds);
 }
 
 static void stay_small(void *joined)
@@ -144,7 +133,7 @@ TEST_F(isolation, the_owners_cgroup_holds_workers_and_memory)
 	pid_t child;
 
 	cgroup = make_cgroup("charged");
-	child = start_child(work_in_cgroup, rounds);
+	child = start_work_in(&cgroup, rounds);
 	await_rounds(child, rounds, 3);
 	ASSERT_EQ(3, read_cgroup(&cgroup, "pids.current", ""));
 	ASSERT_GE(read_cgroup(&cgroup, "memory.stat", "kernel "), GCHEAP_REGION_SIZE);

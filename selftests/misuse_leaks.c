@@ -5,35 +5,18 @@
  *
  * Needs: module guest
  */
-#include <fcntl.h>
-#include <libgen.h>
-#include <limits.h>
-#include <sys/syscall.h>
-
 #include "fixture.h"
-#include "misuse/bare.h"
-#include "misuse/guest.h"
+#include "misuse/work.h"
 
 /* What the rest of the kernel may keep or cache meanwhile. One leaked region is more. */
 #define SLACK_KIB    1536
 #define SETTLE_TRIES 50
-
-static const struct collector *const collectors[] = {
-	&zgc_collector,		 &shenandoah_collector, &g1_collector,
-	&generational_collector, &marksweep_collector,	&regrey_collector,
-};
 
 /*
  * A cgroup counts exactly what was charged to it, pages and slab objects alike, and is not
  * disturbed by other processes or by KASAN's quarantine.
  */
 static struct cgroup cgroup;
-
-static void work_in_cgroup(void *rounds)
-{
-	join_cgroup(&cgroup);
-	work_for_ever(rounds);
-}
 
 static void open_work_and_kill(uint64_t rounds, uint64_t *seed)
 {
@@ -42,8 +25,8 @@ static void open_work_and_kill(uint64_t rounds, uint64_t *seed)
 	for (uint64_t i = 0; i < rounds; i++) {
 		pid_t child;
 
-		gc.collector = collectors[i % ARRAY_SIZE(collectors)];
-		child = start_child(work_in_cgroup, done);
+		gc.collector = all_collectors[i % NR_COLLECTORS];
+		child = start_work_in(&cgroup, done);
 		await_rounds(child, done, 1 + next_random(seed) % 2);
 		usleep(next_random(seed) % (1000 * slowdown()));
 		kill_child(child);
@@ -56,7 +39,7 @@ static bool is_back_to(uint64_t charged, uint64_t vmalloc_kib)
 	write_text("/proc/sys/vm/stat_refresh", "1");
 	return read_cgroup(&cgroup, "memory.stat", "kernel ") <= charged &&
 	       read_number("/proc/meminfo", "VmallocUsed:") <= vmalloc_kib + SLACK_KIB &&
-	       !read_number("/sys/module/gcheap/refcnt", "");
+	       !module_users();
 }
 
 /* Heaps are freed by a work item, and tasks after a grace period. */
@@ -66,29 +49,17 @@ static void check_back_to(uint64_t charged, uint64_t vmalloc_kib)
 		if (tries == SETTLE_TRIES)
 			FAIL("%lu bytes are charged, vmalloc went from %lu to %lu KiB, refcnt is %lu",
 			     read_cgroup(&cgroup, "memory.stat", "kernel "), vmalloc_kib,
-			     read_number("/proc/meminfo", "VmallocUsed:"),
-			     read_number("/sys/module/gcheap/refcnt", ""));
+			     read_number("/proc/meminfo", "VmallocUsed:"), module_users());
 		usleep(200000);
 	}
 }
 
 static void reload_module(void)
 {
-	char program[PATH_MAX], path[PATH_MAX];
-	int fd;
-
-	CHECK(realpath("/proc/self/exe", program));
-	snprintf(path, sizeof(path), "%s/../module/%s/gcheap.ko", dirname(program),
-		 getenv("GCHEAP_KERNEL"));
-	fd = open(path, O_RDONLY);
-	if (fd < 0)
-		FAIL("cannot open %s: %m", path);
-	while (read_number("/sys/module/gcheap/refcnt", ""))
-		nap(NULL);
-	CHECK(syscall(SYS_delete_module, "gcheap", O_NONBLOCK) == 0);
+	await_unused_module();
+	CHECK(unload_module() == 0);
 	CHECK(access(GCHEAP_DEVICE, F_OK) == -1);
-	CHECK(syscall(SYS_finit_module, fd, "", 0) == 0);
-	close(fd);
+	load_module();
 }
 
 FIXTURE(leaks)

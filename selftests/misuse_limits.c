@@ -51,20 +51,14 @@ TEST_F(limits, threads)
 	bare_check();
 }
 
-static int add_roots(__u64 *slots, __u64 count)
-{
-	bare.memory->argument.roots = (struct gcheap_roots){ address_of(slots), count };
-	return bare_give(GCHEAP_ADD_ROOTS);
-}
-
 TEST_F(limits, root_sets)
 {
 	__u64 *slots = map_zeroes((GCHEAP_MAX_ROOT_SETS + 1) * sizeof(*slots));
 
 	bare_open_filled("");
 	for (uint32_t i = 0; i < GCHEAP_MAX_ROOT_SETS; i++)
-		ASSERT_EQ(0, add_roots(&slots[i], 1));
-	ASSERT_EQ(E2BIG, add_roots(&slots[GCHEAP_MAX_ROOT_SETS], 1));
+		ASSERT_EQ(0, bare_add_roots(address_of(&slots[i]), 1));
+	ASSERT_EQ(E2BIG, bare_add_roots(address_of(&slots[GCHEAP_MAX_ROOT_SETS]), 1));
 	bare_check();
 }
 
@@ -73,11 +67,11 @@ TEST_F(limits, global_roots)
 	__u64 *slots = map_zeroes((GCHEAP_MAX_ROOTS + 1) * sizeof(*slots));
 
 	bare_open_filled("");
-	ASSERT_EQ(E2BIG, add_roots(slots, GCHEAP_MAX_ROOTS + 1));
-	ASSERT_EQ(0, add_roots(slots, GCHEAP_MAX_ROOTS));
-	ASSERT_EQ(E2BIG, add_roots(&slots[GCHEAP_MAX_ROOTS], 1));
+	ASSERT_EQ(E2BIG, bare_add_roots(address_of(slots), GCHEAP_MAX_ROOTS + 1));
+	ASSERT_EQ(0, bare_add_roots(address_of(slots), GCHEAP_MAX_ROOTS));
+	ASSERT_EQ(E2BIG, bare_add_roots(address_of(&slots[GCHEAP_MAX_ROOTS]), 1));
 	ASSERT_EQ(0, bare_word(GCHEAP_REMOVE_ROOTS, address_of(slots), 0, 0));
-	ASSERT_EQ(0, add_roots(&slots[GCHEAP_MAX_ROOTS], 1));
+	ASSERT_EQ(0, bare_add_roots(address_of(&slots[GCHEAP_MAX_ROOTS]), 1));
 	bare_check();
 }
 

@@ -187,8 +187,6 @@ TEST_F(mappings, outlive_the_descriptor)
 	const enum gcheap_phase *phase = gc.collector->holds;
 
 	do {
-		size_t left;
-
 		bare_open_filled("");
 		bare_hold_at(*phase);
 		ASSERT_EQ(0, bare_word(GCHEAP_HOLD, GCHEAP_PHASE_NONE, 0, 0));
@@ -196,10 +194,7 @@ TEST_F(mappings, outlive_the_descriptor)
 		free(bare.device);
 		bare.device = NULL;
 		/* With no safepoint to come, the list stays where it is. */
-		left = bare.nodes;
-		for (struct node *node = (void *)bare.memory->roots[0]; node; node = node->next)
-			ASSERT_EQ(left--, node->id);
-		ASSERT_EQ(0, left);
+		check_list((struct node *)bare.memory->roots[0], bare.nodes);
 		bare_close();
 	} while (*phase++);
 }

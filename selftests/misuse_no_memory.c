@@ -6,7 +6,7 @@
  * Needs: module guest debug
  */
 #include "fixture.h"
-#include "misuse/guest.h"
+#include "lib/guest.h"
 #include "misuse/starve.h"
 
 /* All modules' code lies here on x86-64, and the debug kernel has no other module. */

@@ -14,7 +14,7 @@
 
 #include "fixture.h"
 #include "misuse/bare.h"
-#include "misuse/guest.h"
+#include "misuse/work.h"
 
 #define INHERITED_FD 100
 #define AFTER_EXEC   "GCHEAP_TEST_AFTER_EXEC"

@@ -6,8 +6,8 @@
  * Needs: module
  */
 #include "fixture.h"
-#include "misuse/guest.h"
 #include "misuse/monkey.h"
+#include "misuse/work.h"
 
 HEAP_FIXTURE(hostile);
 EVERY_COLLECTOR(hostile);

@@ -11,7 +11,7 @@
 
 #include "fixture.h"
 #include "misuse/bare.h"
-#include "misuse/guest.h"
+#include "misuse/work.h"
 
 #define LEAST_STORES 500
 

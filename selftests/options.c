@@ -200,7 +200,7 @@ TEST_F(every, the_counters_follow_the_heap)
 
 	open_heap(QUIET);
 	GCH_ROOTS(gc.thread, &chain);
-	/* With the blocks that are granted ahead, this stays within g1's first eden of 1 MiB. */
+	/* Even with the blocks that are granted ahead, this fills no eden. */
 	size_t bytes = grow_chain(&chain, 127, MIB / 4), garbage = MIB / 8;
 
 	churn(gc.thread, garbage);

@@ -10,6 +10,7 @@
 #include <sys/syscall.h>
 
 #include "fixture.h"
+#include "lib/guest.h"
 
 #define SIZE (4 * PAGE)
 

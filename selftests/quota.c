@@ -4,14 +4,13 @@
  *
  * Needs: module guest
  */
-#include <fcntl.h>
 #include <sched.h>
-#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/sysinfo.h>
 
 #include "fixture.h"
+#include "lib/guest.h"
 
 #define PARAMETERS "/sys/module/gcheap/parameters/"
 #define USER	   54321
@@ -24,16 +23,6 @@ static void become(uid_t uid)
 	CHECK(setresgid(uid, uid, uid) == 0 && setresuid(uid, uid, uid) == 0);
 	/* Changing user took away the right to write this process's own files in /proc. */
 	CHECK(prctl(PR_SET_DUMPABLE, 1) == 0);
-}
-
-static struct gcheap_limits limits_now(void)
-{
-	int fd = open(GCHEAP_DEVICE, O_RDWR);
-	struct gcheap_limits limits;
-
-	CHECK(fd >= 0 && ioctl(fd, GCHEAP_LIMITS, &limits) == 0);
-	close(fd);
-	return limits;
 }
 
 static void check_refused(const char *options, int error)

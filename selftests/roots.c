@@ -115,18 +115,18 @@ TEST_F(every, repeated_roots_and_outside_addresses_are_harmless)
 	static int in_data;
 	struct node *list = NULL;
 	struct gch_range range = { &list, 1, sizeof(list) };
-	void *in_malloc = &range, *outside = &in_data;
+	void *on_stack = &range, *outside = &in_data;
 
 	open_heap(QUIET);
 	GCH_ROOTS(gc.thread, &list, &list, &outside);
 	GCH_ROOT_RANGE(gc.thread, &range);
 	ASSERT_EQ(0, gch_add_roots(gc.heap, &list, 1));
 	list = new_sparse_list(gc.thread, 2000, 2);
-	list->other = in_malloc;
+	list->other = on_stack;
 	list->next->other = (void *)-8L;
 	for (unsigned int step = 0; next_phase(&step);) {
 		check_list(list, 2000);
-		ASSERT_EQ(in_malloc, list->other);
+		ASSERT_EQ(on_stack, list->other);
 		ASSERT_EQ((void *)-8L, list->next->other);
 		ASSERT_EQ(&in_data, outside);
 	}

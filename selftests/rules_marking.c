@@ -218,14 +218,12 @@ TEST_F(sticky, young_cycles_follow_dirty_pages_and_leave_the_rest_to_full_ones)
 
 TEST_F(sticky, a_young_cycle_waits_for_a_full_one)
 {
-	struct gcheap_word young = { .flags = GCHEAP_START_YOUNG };
 	struct gcheap_wait wait = { .condition = GCHEAP_UNTIL_CYCLE, .timeout_ns = 20000000 };
 
 	open_heap(QUIET ",young=on");
 	collect();
 	hold_at(GCHEAP_PHASE_MARK);
-	ASSERT_EQ(0, gch_command(gc.heap, GCHEAP_START, &young));
-	wait.value = young.value;
+	wait.value = request_cycle(GCHEAP_START_YOUNG);
 	gch_block(gc.thread);
 	ASSERT_FAILS(gch_command(gc.heap, GCHEAP_WAIT, &wait), -1, ETIME);
 	ASSERT_EQ(1, heap_stats().cycles);

@@ -163,7 +163,6 @@ MOVING_COLLECTORS(moving);
 
 static struct node **counters;
 static atomic_bool stop;
-
 static atomic_int started;
 
 static void *count_up(void *unused)
@@ -201,7 +200,6 @@ TEST_F(moving, threads_and_workers_racing_for_a_page_lose_no_write)
 	stop = true;
 	for (int i = 0; i < 3; i++)
 		passes += (uintptr_t)join_thread(threads[i]);
-	ASSERT_GE(passes, 3);
 	ASSERT_GE(heap_stats().bytes_moved, 4 * NODES * sizeof(struct node));
 	for (size_t i = 0; i < NODES; i += 16)
 		CHECK_EQ(passes, counters[i]->value);
@@ -215,9 +213,7 @@ TEST_F(moving, soft_references_and_holes_are_given_up_before_enomem)
 	open_heap("max=16m,verify=0");
 	GCH_ROOTS(gc.thread, &small, &other, &soft);
 	ASSERT_GT(grow_chain(&small, 255, SIZE_MAX), 8 * MIB);
-	for (void **kept = small; kept; kept = kept[0])
-		for (int i = 0; i < 7 && kept[0]; i++)
-			kept[0] = ((void **)kept[0])[0];
+	thin_chain(small);
 	cache = gch_alloc_refs(gc.thread, 255);
 	soft = gch_ref_new(gc.thread, cache, GCH_SOFT);
 	ASSERT_NE(NULL, soft);

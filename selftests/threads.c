@@ -2,10 +2,8 @@
 /*
  * Threads that sleep, spin, wait for locks, are stopped or go away, and coroutines.
  */
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
-#include <sys/syscall.h>
 #include <time.h>
 
 #include "fixture.h"
@@ -51,7 +49,7 @@ static void *sleep_in_short_naps(void *unused)
 
 TEST_F(every, cycles_interrupt_no_sleep_and_keep_errno)
 {
-	size_t cycles = scaled(1000, 0) / (gc.collector == &zgc_collector ? 1 : 5);
+	size_t cycles = scaled(1000, 25) / (gc.collector == &zgc_collector ? 1 : 5);
 
 	open_heap(QUIET ",verify=0");
 	ASSERT_EQ(0, pipe(fds));
@@ -148,8 +146,7 @@ static bool trace_and_detach(pid_t child, int *status)
 
 TEST_F(every, a_process_may_be_stopped_and_a_thread_traced)
 {
-	atomic_int *stops = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1,
-				 0);
+	atomic_int *stops = shared_counter();
 	char started;
 	int status;
 
@@ -229,14 +226,12 @@ static void *never_poll(void *unused)
 
 static void allocate_beside_a_sluggard(void *unused)
 {
-	struct gcheap_word start = { 0 };
-
 	CHECK(dup2(fds[1], STDERR_FILENO) >= 0);
 	open_heap("min=16m,max=16m");
 	pthread_mutex_lock(&mutex);
 	start_thread(never_poll, NULL);
 	await(gc.thread, &stage, 1);
-	CHECK(gch_command(gc.heap, GCHEAP_START, &start) == 0);
+	request_cycle(0);
 	while (!heap_stats().backoffs)
 		nap(gc.thread);
 	churn(gc.thread, MIB);
@@ -260,8 +255,7 @@ static void kill_a_process_that_waits_for_a_sluggard(void *unused)
 		named |= ran_on && strstr(line, "sluggard");
 		ran_on |= !strcmp(line, "ran on\n");
 	}
-	CHECK(kill(child, SIGKILL) == 0);
-	CHECK_EQ(SIGKILL, wait_for_child(child));
+	kill_child(child);
 	CHECK(ran_on && named);
 }
 

@@ -6,11 +6,11 @@
  * Needs: module
  */
 #include <fcntl.h>
-#include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "fixture.h"
+#include "lib/guest.h"
 #include "uring.h"
 
 #define RING_SIZE 2048
@@ -46,12 +46,7 @@ static struct io_uring_sqe *command(unsigned int operation, uint64_t user_data)
 /* The caller's allowance shrinks by one for each heap that the module has not yet freed. */
 static uint32_t heaps_left(void)
 {
-	int fd = open(GCHEAP_DEVICE, O_RDWR);
-	struct gcheap_limits limits;
-
-	CHECK(fd >= 0 && ioctl(fd, GCHEAP_LIMITS, &limits) == 0);
-	close(fd);
-	return limits.heaps;
+	return limits_now().heaps;
 }
 
 /* A ring is torn down in the background. */

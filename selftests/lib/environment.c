@@ -44,15 +44,6 @@ uint64_t setting(const char *name, uint64_t fallback)
 	return value;
 }
 
-const char *guest_path(const char *name)
-{
-	const char *path = getenv(name);
-
-	if (!path)
-		FAIL("%s is not set: this test runs under tools/gcheap-vm", name);
-	return path;
-}
-
 #ifdef __SANITIZE_THREAD__
 /* A forked child starts workers of its own, which ThreadSanitizer refuses by default. */
 const char *__tsan_default_options(void);

@@ -54,6 +54,11 @@ const struct collector regrey_collector = {
 	.holds = { MARKING_HOLDS, GCHEAP_PHASE_REFERENCES, GCHEAP_PHASE_SWEEP },
 };
 
+const struct collector *const all_collectors[NR_COLLECTORS] = {
+	&zgc_collector,		 &shenandoah_collector, &g1_collector,
+	&generational_collector, &marksweep_collector,	&regrey_collector,
+};
+
 struct subject gc = { .collector = &zgc_collector };
 
 void open_heap(const char *format, ...)
@@ -181,6 +186,14 @@ size_t count_events(uint64_t first, const char *name)
 	return found;
 }
 
+bool has_logged(uint64_t *seen, const char *name)
+{
+	uint64_t first = *seen;
+
+	*seen = heap_stats().next_event;
+	return count_events(first, name);
+}
+
 void check_events(uint64_t first, const char *const *names)
 {
 	struct gcheap_event event;
@@ -224,14 +237,20 @@ void finish_cycle(void)
 	CHECK_EQ(0, gch_run_to(gc.thread, GCHEAP_PHASE_NONE, 0));
 }
 
-void collect_by_workers(unsigned int flags)
+uint64_t request_cycle(unsigned int flags)
 {
 	struct gcheap_word start = { .flags = flags };
+
+	CHECK(gch_command(gc.heap, GCHEAP_START, &start) == 0);
+	return start.value;
+}
+
+void collect_by_workers(unsigned int flags)
+{
 	struct gcheap_wait wait = { .condition = GCHEAP_UNTIL_CYCLE };
 
 	gch_block(gc.thread);
-	CHECK(gch_command(gc.heap, GCHEAP_START, &start) == 0);
-	wait.value = start.value;
+	wait.value = request_cycle(flags);
 	CHECK(gch_command(gc.heap, GCHEAP_WAIT, &wait) == 0);
 	gch_unblock(gc.thread);
 }

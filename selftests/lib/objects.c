@@ -13,17 +13,22 @@ struct node *new_node(gch_thread *thread, uint64_t id)
 	return node;
 }
 
+void push_node(gch_thread *thread, struct node **list, uint64_t id)
+{
+	struct node *node = new_node(thread, id);
+
+	node->next = *list;
+	*list = node;
+}
+
 struct node *new_sparse_list(gch_thread *thread, size_t count, size_t gap)
 {
 	struct node *list = NULL;
 
 	GCH_ROOTS(thread, &list);
 	for (size_t id = 1; id <= count; id++) {
-		struct node *node = new_node(thread, id);
-
-		node->next = list;
-		list = node;
-		churn(thread, gap * sizeof(*node));
+		push_node(thread, &list, id);
+		churn(thread, gap * sizeof(*list));
 	}
 	return list;
 }
@@ -96,6 +101,13 @@ size_t chain_bytes(void **chain)
 	for (; chain; chain = chain[0])
 		bytes += (gch_length(chain) + 1) * sizeof(void *);
 	return bytes;
+}
+
+void thin_chain(void **chain)
+{
+	for (void **kept = chain; kept; kept = kept[0])
+		for (int i = 0; i < 7 && kept[0]; i++)
+			kept[0] = ((void **)kept[0])[0];
 }
 
 /* Never zero, and different on neighbouring pages. */

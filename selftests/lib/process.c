@@ -51,6 +51,20 @@ int wait_for_child(pid_t child)
 	return status;
 }
 
+atomic_int *shared_counter(void)
+{
+	void *page = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+
+	CHECK(page != MAP_FAILED);
+	return page;
+}
+
+void kill_child(pid_t child)
+{
+	CHECK(kill(child, SIGKILL) == 0);
+	CHECK_EQ(SIGKILL, wait_for_child(child));
+}
+
 struct outcome run_child(void (*body)(void *), void *argument)
 {
 	struct outcome outcome = { 0 };
@@ -65,19 +79,15 @@ struct outcome run_child(void (*body)(void *), void *argument)
 
 void side_by_side(void (*body)(void *))
 {
-	static const struct collector *const collectors[] = {
-		&zgc_collector,		 &shenandoah_collector, &g1_collector,
-		&generational_collector, &marksweep_collector,	&regrey_collector,
-	};
-	pid_t children[6];
+	pid_t children[NR_COLLECTORS];
 
-	for (int i = 0; i < 6; i++) {
-		gc.collector = collectors[i];
+	for (int i = 0; i < NR_COLLECTORS; i++) {
+		gc.collector = all_collectors[i];
 		children[i] = start_child(body, NULL);
 	}
-	for (int i = 0; i < 6; i++)
+	for (int i = 0; i < NR_COLLECTORS; i++)
 		if (wait_for_child(children[i]))
-			FAIL("the child with %s failed", collectors[i]->options);
+			FAIL("the child with %s failed", all_collectors[i]->options);
 }
 
 static sigjmp_buf after_fault;

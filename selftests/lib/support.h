@@ -45,8 +45,6 @@ static inline void check_equal(const char *file, int line, const char *text, uin
 bool on_hosted_engine(void);
 /** setting() - the number in the environment variable @name, or @fallback if it is not set */
 uint64_t setting(const char *name, uint64_t fallback);
-/** guest_path() - the file that tools/gcheap-vm names in the environment variable @name */
-const char *guest_path(const char *name);
 /** slowdown() - roughly how much slower than plain native code this runs; GCHEAP_TEST_SLOWDOWN */
 unsigned int slowdown(void);
 /** scaled() - @full divided by slowdown(), but at least @least */
@@ -88,6 +86,10 @@ struct collector {
 extern const struct collector zgc_collector, shenandoah_collector, g1_collector,
 	generational_collector, marksweep_collector, regrey_collector;
 
+#define NR_COLLECTORS 6
+
+extern const struct collector *const all_collectors[NR_COLLECTORS];
+
 /* The heap under test, and the main thread's handle. Each test is a process of its own. */
 extern struct subject {
 	const struct collector *collector;
@@ -120,8 +122,12 @@ size_t read_regions(struct gcheap_region_info *regions, size_t room);
 size_t read_events(uint64_t first, struct gcheap_event *events, size_t room);
 /** count_events() - of those from number @first on, how many are called @name */
 size_t count_events(uint64_t first, const char *name);
+/** has_logged() - whether an event called @name has come since the last call; *@seen starts at 0 */
+bool has_logged(uint64_t *seen, const char *name);
 /** check_events() - from number @first on, the NULL-terminated @names come in this order */
 void check_events(uint64_t first, const char *const *names);
+/** request_cycle() - ask for a cycle with GCHEAP_START's @flags; returns its ticket at once */
+uint64_t request_cycle(unsigned int flags);
 
 /* These are safepoints of the main thread. */
 void collect(void);
@@ -155,6 +161,8 @@ struct node {
 };
 
 struct node *new_node(gch_thread *thread, uint64_t id);
+/** push_node() - put a new node in front of the root *@list */
+void push_node(gch_thread *thread, struct node **list, uint64_t id);
 /** new_list() - @count nodes, whose ids count down from @count to 1 */
 struct node *new_list(gch_thread *thread, size_t count);
 /** new_sparse_list() - the same, with @gap dead nodes after each */
@@ -169,6 +177,8 @@ void churn(gch_thread *thread, size_t bytes);
 size_t grow_chain(void ***chain, size_t slots, size_t most_bytes);
 /** chain_bytes() - what grow_chain() has put on @chain */
 size_t chain_bytes(void **chain);
+/** thin_chain() - unlink all but every eighth array of @chain */
+void thin_chain(void **chain);
 void fill_pattern(void *bytes, size_t size, uint64_t seed);
 bool has_pattern(const void *bytes, size_t size, uint64_t seed);
 /** new_bytes() - a pointer-free object that has the pattern of @seed */
@@ -188,6 +198,10 @@ struct outcome run_child(void (*body)(void *), void *argument);
 pid_t start_child(void (*body)(void *), void *argument);
 /** wait_for_child() - its status; the main thread is blocked meanwhile if a heap is open */
 int wait_for_child(pid_t child);
+/** shared_counter() - a zero that children share */
+atomic_int *shared_counter(void);
+/** kill_child() - SIGKILL it, and check that nothing else ended it first */
+void kill_child(pid_t child);
 /** side_by_side() - call @body in a child for each collector at once, for tests that mostly wait */
 void side_by_side(void (*body)(void *));
 /** catch_faults() - make try_read() work; comes before the heap is opened */

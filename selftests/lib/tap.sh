@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# Sourced by test scripts that install things: a scratch directory, make, and results in TAP.
+# Sourced by the test scripts: a scratch directory, make, and results in TAP.
 
 top=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
 build=$(realpath "$1")

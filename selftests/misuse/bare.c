@@ -103,6 +103,12 @@ int bare_word(unsigned int command, __u64 value, uint32_t thread, uint32_t flags
 	return bare_give(command);
 }
 
+int bare_add_roots(__u64 slots, __u64 count)
+{
+	bare.memory->argument.roots = (struct gcheap_roots){ slots, count };
+	return bare_give(GCHEAP_ADD_ROOTS);
+}
+
 static void attach_first_thread(void)
 {
 	struct gcheap_thread *record = &bare.memory->threads[0];
@@ -178,7 +184,8 @@ void bare_open_filled(const char *options)
 	bare_fill(2000);
 }
 
-int bare_run_to(enum gcheap_phase phase, uint32_t flags)
+/* Like gch_run_to(), so the cycle may end without meeting @phase. */
+static int run_to(enum gcheap_phase phase, uint32_t flags)
 {
 	int error = bare_word(GCHEAP_HOLD, phase, 0, 0);
 
@@ -200,27 +207,17 @@ int bare_run_to(enum gcheap_phase phase, uint32_t flags)
 
 void bare_hold_at(enum gcheap_phase phase)
 {
-	CHECK_EQ(0, bare_run_to(phase, gc.collector->held_flags));
+	CHECK_EQ(0, run_to(phase, gc.collector->held_flags));
 	if (!phase)
 		return;
 	bare.memory->argument.wait = (struct gcheap_wait){ .value = held_ticket, .timeout_ns = 1 };
 	CHECK_EQ(ETIME, bare_give(GCHEAP_WAIT));
 }
 
-struct gcheap_stats bare_stats(void)
-{
-	CHECK_EQ(0, bare_give(GCHEAP_STATS));
-	return bare.memory->argument.stats;
-}
-
 void bare_check(void)
 {
-	size_t left = bare.nodes;
-
 	if (held_ticket)
-		CHECK_EQ(0, bare_run_to(GCHEAP_PHASE_NONE, 0));
-	CHECK_EQ(0, bare_run_to(GCHEAP_PHASE_NONE, GCHEAP_START_MOVE_ALL));
-	for (struct node *node = (struct node *)bare.memory->roots[0]; node; node = node->next)
-		CHECK_EQ(left--, node->id);
-	CHECK_EQ(0, left);
+		CHECK_EQ(0, run_to(GCHEAP_PHASE_NONE, 0));
+	CHECK_EQ(0, run_to(GCHEAP_PHASE_NONE, GCHEAP_START_MOVE_ALL));
+	check_list((struct node *)bare.memory->roots[0], bare.nodes);
 }

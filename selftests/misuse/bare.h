@@ -97,11 +97,9 @@ int bare_command(unsigned int command, void *argument);
 int bare_give(unsigned int command);
 /** bare_word() - give a command that takes a word; its answer is in memory->argument */
 int bare_word(unsigned int command, __u64 value, uint32_t thread, uint32_t flags);
-/** bare_run_to() - like gch_run_to(); the cycle may end without meeting @phase */
-int bare_run_to(enum gcheap_phase phase, uint32_t flags);
+int bare_add_roots(__u64 slots, __u64 count);
 /** bare_hold_at() - hold a cycle at @phase, or with GCHEAP_PHASE_NONE run one to its end */
 void bare_hold_at(enum gcheap_phase phase);
-struct gcheap_stats bare_stats(void);
 /** bare_check() - move all that can move, and check the list */
 void bare_check(void);
 

@@ -57,6 +57,11 @@ static uint32_t draw_offsets(__u64 *offsets, __u64 size)
 	return count;
 }
 
+static uint32_t slot_size_for(__u64 size)
+{
+	return size ? (size + GCHEAP_GRANULE - 1) & -(__u64)GCHEAP_GRANULE : GCHEAP_GRANULE;
+}
+
 static void define(void)
 {
 	struct gcheap_layout *layout = &blank_argument()->layout;
@@ -75,7 +80,7 @@ static void define(void)
 	if (monkey_give(GCHEAP_DEFINE) || nr_types == MAX_TYPES)
 		return;
 	types[nr_types].type = layout->type;
-	types[nr_types++].slot_size = layout->elem_size ? 0 : (layout->size + 15) / 16 * 16 ?: 16;
+	types[nr_types++].slot_size = layout->elem_size ? 0 : slot_size_for(layout->size);
 }
 
 static void set_blocked(uint32_t index, bool blocked)

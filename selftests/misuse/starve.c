@@ -78,13 +78,9 @@ static void write_everywhere(void)
 
 static void check_kept(void)
 {
-	size_t left = NODES;
-
-	for (struct node *node = kept.list; node; node = node->next) {
-		CHECK_EQ(left--, node->id);
+	check_list(kept.list, NODES);
+	for (struct node *node = kept.list; node; node = node->next)
 		CHECK(!node->other || node->other == kept.list);
-	}
-	CHECK_EQ(0, left);
 	CHECK(has_pattern(kept.bytes, BYTES, 1));
 	CHECK(gch_ref_get(gc.heap, kept.weak) == kept.bytes);
 	CHECK(gch_ephemeron_value(gc.heap, kept.ephemeron) == kept.list);

@@ -13,7 +13,7 @@
 
 static pthread_mutex_t locks[NR_LOCKS] = { [0 ... NR_LOCKS - 1] = PTHREAD_MUTEX_INITIALIZER };
 
-pthread_mutex_t *lock_for(const void *address)
+static pthread_mutex_t *lock_for(const void *address)
 {
 	return &locks[(uintptr_t)address / 8 % NR_LOCKS];
 }

@@ -63,10 +63,9 @@ static void conduct_held_cycle(struct mutator *self)
 
 static void conduct_background_cycle(struct mutator *self)
 {
-	struct gcheap_word start = { .flags = pick_flags(self) };
 	uint64_t cycles = heap_stats().cycles;
 
-	CHECK(gch_command(gc.heap, GCHEAP_START, &start) == 0);
+	request_cycle(pick_flags(self));
 	while (heap_stats().cycles == cycles && !round_over)
 		mutate(self, BURST, self->made_this_round < OBJECTS_PER_ROUND);
 }

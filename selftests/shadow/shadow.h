@@ -141,7 +141,6 @@ static inline void *start_of(struct value value)
 
 /* object.c */
 void define_types(void);
-pthread_mutex_t *lock_for(const void *address);
 struct value make_object(struct mutator *self);
 struct value make_reference(struct mutator *self, enum kind kind, struct value target,
 			    struct value value);

@@ -7,15 +7,10 @@
 #include <sys/wait.h>
 #include <time.h>
 
-#include "../misuse/guest.h"
 #include "../misuse/monkey.h"
+#include "../misuse/work.h"
 
 #define PROCESSES 9
-
-static const struct collector *const collectors[] = {
-	&zgc_collector,		 &shenandoah_collector, &g1_collector,
-	&generational_collector, &marksweep_collector,	&regrey_collector,
-};
 
 static void behave(void *rounds);
 static void misbehave(void *rounds);
@@ -101,7 +96,7 @@ static void live_in(void *argument)
 
 static void spawn(size_t slot)
 {
-	gc.collector = collectors[next_random(&random_state) % ARRAY_SIZE(collectors)];
+	gc.collector = all_collectors[next_random(&random_state) % NR_COLLECTORS];
 	children[slot] = start_child(live_in, &tribes[slot % ARRAY_SIZE(tribes)]);
 }
 
