@@ -135,6 +135,82 @@ TEST_F(every, a_full_heap_says_so_and_recovers)
 		CHECK(gch_alloc_refs(gc.thread, 511));
 }
 
+/* Marks both ends of each buffer, to show that none overlaps the next. Returns how many fitted. */
+static size_t fill_with_buffers(char **buffers, size_t room, size_t size)
+{
+	size_t count;
+
+	for (count = 0; count < room; count++) {
+		buffers[count] = gch_alloc_bytes(gc.thread, size);
+		if (!buffers[count])
+			break;
+		buffers[count][0] = buffers[count][size - 1] = (char)(count + 1);
+	}
+	for (size_t i = 0; i < count; i++)
+		CHECK(buffers[i][0] == i + 1 && buffers[i][size - 1] == i + 1);
+	return count;
+}
+
+/* With its length, each is a little more than a half, a whole and two thirds of a region. */
+TEST_F(every, large_buffers_lie_across_regions_and_fill_the_heap)
+{
+	static const size_t buffer_sizes[] = { MIB, 2 * MIB, 4 * MIB / 3 };
+	char *buffers[16] = { 0 };
+
+	open_heap("max=16m,verify=0");
+	ASSERT_EQ(0, gch_add_roots(gc.heap, buffers, ARRAY_SIZE(buffers)));
+	for (size_t i = 0; i < ARRAY_SIZE(buffer_sizes); i++) {
+		size_t size = buffer_sizes[i];
+
+		ASSERT_GE(fill_with_buffers(buffers, ARRAY_SIZE(buffers), size) * size, 14 * MIB);
+		memset(buffers, 0, sizeof(buffers));
+		collect();
+		ASSERT_EQ(0, heap_stats().used);
+	}
+}
+
+static atomic_bool served;
+
+static void *allocate_much(void *unused)
+{
+	gch_thread *thread = attach();
+
+	CHECK(gch_alloc_bytes(thread, 6 * MIB));
+	gch_detach(thread);
+	served = true;
+	return NULL;
+}
+
+HEAP_FIXTURE(concurrent);
+CONCURRENT_COLLECTORS(concurrent);
+
+/*
+ * Each cycle is asked for while the one before is held, so the collector is never idle. None of them
+ * frees enough: only a last resort clears the soft reference, and the waiter has to ask for that.
+ */
+TEST_F(concurrent, endless_cycles_do_not_starve_a_thread_that_waits_for_memory)
+{
+	gch_ref *soft = NULL;
+
+	open_heap("min=16m,max=16m,verify=0");
+	GCH_ROOTS(gc.thread, &soft);
+	void *cache = gch_alloc_bytes(gc.thread, 12 * MIB);
+
+	ASSERT_NE(NULL, cache);
+	soft = gch_ref_new(gc.thread, cache, GCH_SOFT);
+	hold_at(GCHEAP_PHASE_MARK);
+	pthread_t waiter = start_thread(allocate_much, NULL);
+
+	while (!served) {
+		CHECK(gch_run_to(gc.thread, GCHEAP_PHASE_MARK_END, GCHEAP_START_CONCURRENT) >= 0);
+		request_cycle(GCHEAP_START_CONCURRENT);
+		nap(gc.thread);
+		CHECK(gch_run_to(gc.thread, GCHEAP_PHASE_MARK, GCHEAP_START_CONCURRENT) >= 0);
+	}
+	join_thread(waiter);
+	ASSERT_TRUE(gch_ref_cleared(gc.heap, soft));
+}
+
 TEST(impossible_sizes_give_enomem)
 {
 	open_heap("max=16m");

@@ -81,6 +81,22 @@ TEST_F(evacuating, a_pinned_object_is_promoted_in_place)
 	check_list(list, 5000);
 }
 
+TEST_F(evacuating, pauses_that_promote_little_go_on_filling_one_block)
+{
+	struct node *list = NULL;
+
+	open_heap(QUIET ",tenure=1");
+	GCH_ROOTS(gc.thread, &list);
+	for (uint64_t id = 1; id <= 8; id++) {
+		push_node(gc.thread, &list, id);
+		collect_young();
+		ASSERT_EQ(GCHEAP_ROLE_OLD, role_of(list));
+	}
+	check_list(list, 8);
+	for (struct node *node = list; node; node = node->next)
+		ASSERT_EQ(offset_of(list) / GCHEAP_BLOCK_SIZE, offset_of(node) / GCHEAP_BLOCK_SIZE);
+}
+
 HEAP_FIXTURE(g1);
 COLLECTOR(g1, g1);
 
@@ -293,6 +309,23 @@ TEST_F(g1, eden_is_sized_to_the_pause_goal)
 
 	ASSERT_GE(strict, 2 * lax);
 	ASSERT_GT(lax, 0);
+}
+
+static size_t first_eden_with(const char *goal)
+{
+	size_t bytes = 0;
+
+	open_heap(QUIET ",verify=0,pause=%s", goal);
+	for (; !heap_stats().cycles; bytes += GCHEAP_BLOCK_SIZE)
+		CHECK(gch_alloc_bytes(gc.thread, GCHEAP_BLOCK_SIZE - sizeof(void *)));
+	close_heap();
+	return bytes;
+}
+
+/* No pause has been timed yet, so the machine's speed has no say. */
+TEST_F(g1, the_first_eden_follows_the_pause_goal_too)
+{
+	ASSERT_GE(first_eden_with("50ms"), 4 * first_eden_with("1ms"));
 }
 
 TEST_HARNESS_MAIN

@@ -65,6 +65,27 @@ TEST_F(every, both_sides_go_on_from_a_fork_in_any_phase)
 	}
 }
 
+static void poll_through_a_cycle(void *unused)
+{
+	gch_unblock(gc.thread);
+	request_cycle(0);
+	while (!heap_stats().cycles) {
+		gch_poll(gc.thread);
+		nap(NULL);
+	}
+}
+
+/* A fork asks only running threads to poll, so the child of a blocked one has yet to be asked. */
+TEST_F(every, a_child_that_only_polls_is_stopped_for_its_first_pause)
+{
+	open_heap(QUIET);
+	gch_block(gc.thread);
+	pid_t child = start_child(poll_through_a_cycle, NULL);
+
+	gch_unblock(gc.thread);
+	ASSERT_EQ(0, wait_for_child(child));
+}
+
 static void *keep_busy(void *unused)
 {
 	gch_thread *thread = attach();

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * What a sanitizer's runtime cannot live with: ulimit -v, and a thread that leaves by SYS_exit.
+ * What a sanitizer's runtime cannot live with: ulimit -v, and threads that leave in odd ways.
  *
  * Needs: plain
  */
@@ -49,6 +49,32 @@ static void collect_after_a_thread_vanished(void *unused)
 TEST(a_thread_that_vanishes_holds_no_cycle_up)
 {
 	side_by_side(collect_after_a_thread_vanished);
+}
+
+/* The main thread comes first in the heap's table, and is late for as long as it waits here. */
+TEST(a_vanished_thread_is_dropped_while_a_living_one_is_late)
+{
+	open_heap(QUIET);
+	start_thread(vanish, NULL);
+	await(gc.thread, &stage, 1);
+	ASSERT_EQ(2, heap_stats().threads);
+	request_cycle(0);
+	while (heap_stats().threads > 1)
+		nap(NULL);
+	ASSERT_EQ(0, heap_stats().pauses);
+	collect();
+}
+
+static void leave_the_workers_behind(void *unused)
+{
+	open_heap(QUIET);
+	collect();
+	pthread_exit(NULL);
+}
+
+TEST(a_process_ends_with_the_last_thread_of_its_own)
+{
+	ASSERT_EQ(0, wait_for_child(start_child(leave_the_workers_behind, NULL)));
 }
 
 TEST_HARNESS_MAIN
