@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The limits of one heap can be reached, and the next request is refused. No collector has a say in
- * them. The limits of one user are in quota.c.
+ * them. Pins and finalizers are in misuse_limits_hosted.c, and the limits of one user in quota.c.
  */
 #include <sys/mman.h>
 
@@ -32,6 +32,28 @@ TEST_F(limits, types)
 	for (uint32_t type = bare.node + 1; type < GCHEAP_MAX_TYPES; type++)
 		ASSERT_EQ(0, define_plain_type());
 	ASSERT_EQ(E2BIG, define_plain_type());
+	bare_check();
+}
+
+TEST_F(limits, references_of_a_type)
+{
+	const size_t size = GCHEAP_MAX_TYPE_REFS * sizeof(__u64);
+	__u64 *offsets = map_zeroes(size);
+
+	for (uint32_t i = 0; i < GCHEAP_MAX_TYPE_REFS; i++)
+		offsets[i] = i * sizeof(__u64);
+	bare_open_filled("");
+	bare.memory->argument.layout = (struct gcheap_layout){
+		.size = size,
+		.elem_size = size,
+		.refs = address_of(offsets),
+		.elem_refs = address_of(offsets),
+		.nrefs = GCHEAP_MAX_TYPE_REFS,
+		.nelem_refs = GCHEAP_MAX_TYPE_REFS,
+	};
+	ASSERT_EQ(0, bare_give(GCHEAP_DEFINE));
+	bare.memory->argument.layout.nelem_refs++;
+	ASSERT_EQ(E2BIG, bare_give(GCHEAP_DEFINE));
 	bare_check();
 }
 
