@@ -18,9 +18,9 @@ bool gc_hand_to_client(struct gc_heap *heap, u64 offset)
 
 static void set_request(struct gc_heap *heap, u32 request)
 {
-	gc_tell(heap, client_request, request);
-	/* Pairs with the acquire in gc_client_trace(). */
+	/* Pairs with the acquire in gc_client_trace(), which the library may call once it is told. */
 	smp_store_release(&heap->client.request, request);
+	gc_tell(heap, client_request, request);
 	gc_wake_waiters(heap);
 }
 
