@@ -125,6 +125,17 @@ TEST_F(every, a_child_drops_the_other_threads_and_their_roots)
 	join_thread(two);
 }
 
+TEST(fork_is_no_cancellation_point)
+{
+	pid_t child = 0;
+
+	open_heap(QUIET);
+	ASSERT_EQ(PTHREAD_CANCELED, join_thread(start_thread(fork_while_cancelled, &child)));
+	ASSERT_LT(0, child);
+	ASSERT_EQ(0, wait_for_child(child));
+	collect();
+}
+
 static void allocate(void *unused)
 {
 	new_node(gc.thread, 1);

@@ -302,6 +302,27 @@ static int always(void)
 	return 1;
 }
 
+TEST(large_objects_that_die_at_once_do_not_pile_up)
+{
+	for (int i = 0; i < 12; i++)
+		CHECK(GC_malloc_atomic(16 * MIB));
+	ASSERT_GE(5 * 16 * MIB, GC_get_obtained_from_os_bytes());
+}
+
+TEST(an_idle_program_is_not_asked_for_a_collection)
+{
+	void *volatile kept = GC_malloc_atomic(40 * MIB);
+
+	GC_gcollect();
+	GC_gcollect();
+	GC_word collections = GC_get_gc_no();
+
+	sleep(4);
+	ASSERT_FALSE(GC_collect_a_little());
+	ASSERT_EQ(collections, GC_get_gc_no());
+	ASSERT_NE(NULL, kept);
+}
+
 TEST(nothing_dies_while_collection_is_disabled)
 {
 	struct crowd *crowd;

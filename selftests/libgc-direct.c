@@ -5,6 +5,7 @@
  */
 #include <fcntl.h>
 
+#include "lib/guest.h"
 #include "libgc/probe.h"
 
 #define SIZE (16 * PAGE)

@@ -261,4 +261,24 @@ TEST(a_link_that_is_read_during_marking_keeps_its_target)
 	ASSERT_TRUE(rescued && cleared);
 }
 
+static size_t depth, deepest, collecting_calls;
+
+static void collect_inside(void *object, void *unused)
+{
+	if (++depth > deepest)
+		deepest = depth;
+	collecting_calls++;
+	GC_gcollect();
+	depth--;
+}
+
+TEST(finalizers_that_collect_do_not_nest_deeply)
+{
+	for (size_t i = 0; i < 40; i++)
+		GC_register_finalizer(make_node(i), collect_inside, NULL, NULL, NULL);
+	GC_gcollect();
+	ASSERT_LE(40 - STRAGGLERS, collecting_calls);
+	ASSERT_GE(6, deepest);
+}
+
 TEST_HARNESS_MAIN

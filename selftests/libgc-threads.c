@@ -3,8 +3,6 @@
  * libgc.so.1: threads, the ways that they join and leave, and fork().
  * Needs: plain
  */
-#include <sys/wait.h>
-
 #include "libgc/probe.h"
 
 #define WORKERS 4
@@ -76,6 +74,47 @@ TEST(a_thread_registers_itself)
 TEST(a_thread_that_never_registers_is_taken_in_and_let_go)
 {
 	check_plain_thread(hold_until_released);
+}
+
+static pthread_key_t late_key;
+
+/* The last call comes after the library has let the thread go. */
+static void allocate_while_exiting(void *rounds)
+{
+	make_node(0);
+	if ((uintptr_t)rounds > 1)
+		pthread_setspecific(late_key, (char *)rounds - 1);
+}
+
+static void *set_late_key(void *unused)
+{
+	pthread_setspecific(late_key, (void *)3);
+	return NULL;
+}
+
+TEST(a_thread_that_allocates_as_it_exits_is_let_go)
+{
+	GC_INIT();
+	ASSERT_EQ(0, pthread_key_create(&late_key, allocate_while_exiting));
+	join(spawn(set_late_key, NULL));
+	ASSERT_DEAD(make_crowd(NULL, 0));
+}
+
+static void *free_it(void *object)
+{
+	GC_free(object);
+	return NULL;
+}
+
+TEST(what_an_unscanned_thread_frees_is_left_to_the_sweep)
+{
+	void *first = GC_malloc_uncollectable(64 * KIB), *second = GC_malloc_uncollectable(64);
+
+	GC_disable();
+	ASSERT_EQ(0, pthread_join(start_thread(free_it, first), NULL));
+	GC_do_blocking(free_it, second);
+	ASSERT_NE(first, GC_malloc_uncollectable(64 * KIB));
+	ASSERT_NE(second, GC_malloc_uncollectable(64));
 }
 
 static void *allocate_again(void *unused)
@@ -179,13 +218,13 @@ static struct node *make_chain(uint64_t id, size_t length)
 	return chain;
 }
 
-static void use_up_chain(struct node *chain, bool free_it)
+static void use_up_chain(struct node *chain, bool by_hand)
 {
 	for (struct node *next; chain; chain = next) {
 		next = chain->next;
 		CHECK(chain->value == ~chain->id && (!next || next->id == chain->id - 1));
 		CHECK(!strcmp(chain->other, "payload"));
-		if (free_it)
+		if (by_hand)
 			GC_free(chain);
 	}
 }
@@ -264,36 +303,6 @@ TEST(a_child_of_fork_has_its_own_heap_at_any_point_of_a_cycle)
 	join(thread);
 	ASSERT_ALIVE(crowd);
 	GC_reachable_here(slots);
-}
-
-static void close_low_descriptors(void *unused)
-{
-	for (int fd = 3; fd < FOPEN_MAX; fd++)
-		close(fd);
-	litter_for(2);
-}
-
-/* As w3m's children do. */
-TEST(a_child_may_close_the_low_descriptors)
-{
-	GC_INIT();
-	ASSERT_EQ(0, wait_for_child(start_child(close_low_descriptors, NULL)));
-}
-
-TEST(a_child_collects_what_was_put_off_in_its_parent)
-{
-	pid_t child;
-
-	GC_INIT();
-	GC_disable();
-	crowd = make_crowd(NULL, 0);
-	litter(16 * MIB);
-	child = fork();
-	GC_enable();
-	if (!child)
-		_exit(survivors(crowd) > STRAGGLERS);
-	ASSERT_EQ(0, wait_for_child(child));
-	ASSERT_DEAD(crowd);
 }
 
 TEST_HARNESS_MAIN

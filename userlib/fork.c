@@ -14,6 +14,8 @@
 #include "heap.h"
 
 static pthread_cond_t fork_ended = PTHREAD_COND_INITIALIZER;
+/* Opening and closing a copy are cancellation points, which fork() is not. */
+static __thread int cancel_state;
 
 void gch_wait_for_forks(struct gch_heap *heap)
 {
@@ -32,6 +34,7 @@ static void before_fork(void)
 	struct gch_heap *heap;
 	int saved = errno;
 
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 	pthread_mutex_lock(&gch_lock);
 	LIST_FOREACH(heap, &gch_heaps, link) {
 		bool frozen;
@@ -61,6 +64,7 @@ static void in_parent(void)
 		let_go(heap);
 	}
 	pthread_mutex_unlock(&gch_lock);
+	pthread_setcancelstate(cancel_state, NULL);
 	errno = saved;
 }
 
@@ -99,6 +103,7 @@ static void in_child(void)
 		heap->held_ticket = 0;
 	}
 	pthread_mutex_unlock(&gch_lock);
+	pthread_setcancelstate(cancel_state, NULL);
 	errno = saved;
 }
 

@@ -42,7 +42,7 @@ int gch_run_request(struct gch_run *run, uint32_t type, size_t size, struct gche
 void gch_run_accept(struct gch_runs *runs, struct gch_run *run, const struct gcheap_refill *refill);
 /** gch_run_moved() - @run has been copied to this new address */
 void gch_run_moved(struct gch_run *run);
-/** gch_run_free() - free @run's own memory; call gch_runs_drop() first */
+/** gch_run_free() - free @run's own memory, once no gch_runs that is still in use lists it */
 void gch_run_free(struct gch_run *run);
 
 /** gch_runs_drop() - empty every run that holds grants */

@@ -165,6 +165,9 @@ void gc_pace_tick(struct gc_heap *heap)
 	if (now - last < NSEC_PER_SEC * 9 / 10 || cmpxchg(&pacer->tick_ns, last, now) != last)
 		return;
 	gc_release_idle(heap, now - min_t(u64, now, RELEASE_AFTER_NS));
+	/* Its cycle would wait for the program to wake, and then make it pay. */
+	if (gc_has_flag(heap, GCHEAP_CONSERVATIVE))
+		return;
 	/* A trickle of allocation would take minutes to start a cycle, so it counts as idle. */
 	ticks = bytes - READ_ONCE(pacer->allocated_at_tick) > READ_ONCE(pacer->capacity) / 256 ?
 			0 :

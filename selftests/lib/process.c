@@ -117,6 +117,16 @@ bool try_read(const void *address, uint64_t *value)
 	return true;
 }
 
+void *fork_while_cancelled(void *child)
+{
+	pthread_cancel(pthread_self());
+	*(pid_t *)child = fork();
+	if (!*(pid_t *)child)
+		_exit(0);
+	pthread_testcancel();
+	return NULL;
+}
+
 pthread_t start_thread(void *(*body)(void *), void *argument)
 {
 	pthread_attr_t attributes;

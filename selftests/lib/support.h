@@ -196,6 +196,8 @@ struct outcome {
 struct outcome run_child(void (*body)(void *), void *argument);
 /** start_child() - fork and call @body, with standard error shared */
 pid_t start_child(void (*body)(void *), void *argument);
+/** fork_while_cancelled() - a thread's body; stores the pid of a child that exits in @child */
+void *fork_while_cancelled(void *child);
 /** wait_for_child() - its status; the main thread is blocked meanwhile if a heap is open */
 int wait_for_child(pid_t child);
 /** shared_counter() - a zero that children share */

@@ -70,7 +70,7 @@ void lgc_withdraw_memory(void)
 {
 	struct lgc_thread *thread;
 
-	gc_for_each_thread(thread)
+	lgc_for_each_thread(thread)
 		gch_runs_drop(&thread->granted);
 	generation++;
 	freed_large.count = 0;
@@ -91,7 +91,7 @@ static void recycle_small(struct lgc_thread *self, const struct lgc_object *obje
 	struct lgc_supply *supply = find_supply(self, object->kind);
 	GC_hidden_pointer *list;
 
-	if (self == &lgc_nobody || !supply)
+	if (!supply)
 		return;
 	lgc_defer_stops(self);
 	list = freed_list(supply, gcheap_size_class(object->size));
@@ -108,15 +108,17 @@ static void recycle_large(const struct lgc_object *object)
 	GC_alloc_unlock();
 }
 
-/* A stale pointer can get a freed object marked, so it must hold no pointers, nor upset a procedure. */
+/* Only a stack that is scanned keeps the object from being swept on its way to a list. */
 void lgc_recycle(const struct lgc_object *object)
 {
-	if (object->kind != LGC_ATOMIC)
-		memset(object->start, 0, object->size);
+	struct lgc_thread *self = lgc_self;
+
+	if (self == &lgc_nobody || self->blocking)
+		return;
 	if (object->size > GCHEAP_BLOCK_SIZE)
 		recycle_large(object);
 	else if (!lgc_kinds[object->kind].client)
-		recycle_small(lgc_self, object);
+		recycle_small(self, object);
 }
 
 /* With stops deferred. */
@@ -244,6 +246,8 @@ static void *take_large(size_t size, unsigned int kind)
 
 	GC_alloc_lock();
 	object = take_freed_large(size, kind);
+	if (!object)
+		lgc_make_room(size);
 	if (!object && ask_for_memory(&refill))
 		object = (void *)refill.grants;
 	GC_alloc_unlock();

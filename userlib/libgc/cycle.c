@@ -148,10 +148,10 @@ void lgc_poll(void)
 	lgc_dispatch_finalizers();
 }
 
-static bool run_cycle(GC_stop_func give_up)
+static bool run_cycle(GC_stop_func give_up, uint32_t flags)
 {
 	struct gcheap_wait wait = { .condition = GCHEAP_UNTIL_CYCLE };
-	struct gcheap_word start = {};
+	struct gcheap_word start = { .flags = flags };
 
 	if (GC_dont_gc || give_up())
 		return false;
@@ -163,6 +163,19 @@ static bool run_cycle(GC_stop_func give_up)
 	return true;
 }
 
+/* With one answer for each such object, a cycle that paced itself would last for several heapfuls. */
+void lgc_make_room(size_t size)
+{
+	struct gcheap_stats stats;
+
+	if (size < GCHEAP_REGION_SIZE || no_automatic_cycles)
+		return;
+	lgc_command(GCHEAP_STATS, &stats);
+	if (size > stats.capacity / 8 && stats.used + size > stats.capacity &&
+	    stats.used - MIN(stats.live, stats.used) > size / 2)
+		run_cycle(never_stop, GCHEAP_START_CONCURRENT);
+}
+
 int GC_try_to_collect(GC_stop_func give_up)
 {
 	bool collected;
@@ -170,7 +183,7 @@ int GC_try_to_collect(GC_stop_func give_up)
 	lgc_enter();
 	GC_clear_stack(NULL);
 	GC_alloc_lock();
-	collected = run_cycle(give_up);
+	collected = run_cycle(give_up, 0);
 	GC_alloc_unlock();
 	lgc_dispatch_finalizers();
 	return collected;

@@ -191,6 +191,23 @@ int GC_invoke_finalizers(void)
 	return count;
 }
 
+/*
+ * A finalizer that allocates does not start the next within its cycle, and each level of nesting
+ * waits for twice as many. It is no flag, since a finalizer may leave by longjmp().
+ */
+static void finalize_unasked(struct lgc_thread *self)
+{
+	unsigned int depth = self->finalizing;
+
+	self->finalized_in = GC_gc_no;
+	if (++self->skipped < 1U << depth)
+		return;
+	self->skipped = 0;
+	self->finalizing = depth + 1;
+	GC_invoke_finalizers();
+	self->finalizing = 0;
+}
+
 void lgc_dispatch_finalizers(void)
 {
 	GC_finalizer_notifier_proc notify = GC_finalizer_notifier;
@@ -202,9 +219,7 @@ void lgc_dispatch_finalizers(void)
 		if (notify && notice_due && atomic_exchange(&notice_due, false))
 			notify();
 	} else if (self->finalized_in != GC_gc_no) {
-		/* A finalizer that allocates does not start the next, at least within this cycle. */
-		self->finalized_in = GC_gc_no;
-		GC_invoke_finalizers();
+		finalize_unasked(self);
 	}
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Starting the heap, the lock, commands, and the copy that a child of fork() gets. */
+/* Starting the heap, and giving it commands under the lock. */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -17,7 +17,7 @@ int GC_all_interior_pointers = 1;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct gch_options options;
 static struct gch_log event_log;
-static bool started, frozen;
+static bool started;
 
 void GC_alloc_lock(void)
 {
@@ -39,6 +39,11 @@ void *GC_call_with_alloc_lock(GC_fn_type work, void *argument)
 	return result;
 }
 
+static void fail_command(unsigned int command)
+{
+	lgc_die("the heap's command %#x failed: %m", _IOC_NR(command));
+}
+
 int lgc_try_command(unsigned int command, void *argument)
 {
 	int saved = errno, error = 0;
@@ -46,7 +51,7 @@ int lgc_try_command(unsigned int command, void *argument)
 	if (gch_space_command(&lgc_heap.space, command, argument))
 		error = errno;
 	if (error && error != EAGAIN && error != ENOMEM && error != E2BIG)
-		lgc_die("the heap's command %#x failed: %m", _IOC_NR(command));
+		fail_command(command);
 	errno = saved;
 	return error;
 }
@@ -54,7 +59,7 @@ int lgc_try_command(unsigned int command, void *argument)
 void lgc_command(unsigned int command, void *argument)
 {
 	if (gch_space_command(&lgc_heap.space, command, argument))
-		lgc_die("the heap's command %#x failed: %m", _IOC_NR(command));
+		fail_command(command);
 }
 
 /* A thread that was stopped inside the hosted engine could hold one of its locks. */
@@ -83,55 +88,11 @@ static void move_descriptor(void)
 	}
 }
 
-static void before_fork(void)
+void lgc_inherit_heap(bool frozen)
 {
-	int saved = errno;
-
-	lgc_enter();
-	GC_alloc_lock();
-	do {
-		frozen = gch_space_freeze(&lgc_heap.space);
-	} while (!frozen && errno == EAGAIN && lgc_answer());
-	errno = saved;
-}
-
-static void in_parent(void)
-{
-	if (frozen)
-		gch_space_thaw(&lgc_heap.space);
-	GC_alloc_unlock();
-}
-
-static void in_child(void)
-{
-	int saved = errno;
-
-	lgc_forget_other_threads();
-	lgc_forget_thread_results();
-	lgc_forget_client_objects();
-	lgc_withdraw_memory();
 	gch_space_inherit(&lgc_heap.space, frozen);
 	move_descriptor();
 	gch_log_inherit(&event_log);
-	GC_alloc_unlock();
-	errno = saved;
-}
-
-/* The heap is not private memory, so a child needs its copy whether or not the program says so. */
-void GC_set_handle_fork(int mode)
-{
-}
-
-void GC_atfork_prepare(void)
-{
-}
-
-void GC_atfork_parent(void)
-{
-}
-
-void GC_atfork_child(void)
-{
 }
 
 static void drain_log(void)
@@ -181,8 +142,8 @@ static void start(void)
 	lgc_apply_sizes();
 	GC_alloc_unlock();
 	lgc_start_threads();
-	if (pthread_atfork(before_fork, in_parent, in_child) || atexit(drain_log))
-		lgc_die("no memory to prepare for fork() and exit()");
+	if (atexit(drain_log))
+		lgc_die("no memory to prepare for exit()");
 	store_release(&started, true);
 	errno = saved;
 }

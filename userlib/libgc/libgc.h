@@ -78,6 +78,8 @@ int lgc_try_command(unsigned int command, void *argument);
 void lgc_command(unsigned int command, void *argument);
 /** lgc_quick_command() - the same for one that never waits for the cycle, and so needs no lock */
 void lgc_quick_command(unsigned int command, void *argument);
+/** lgc_inherit_heap() - in the child of a fork(), change to the copy if it was @frozen */
+void lgc_inherit_heap(bool frozen);
 
 /* settings.c */
 
@@ -162,7 +164,7 @@ void lgc_scan_uncollectable(void);
 struct lgc_thread;
 
 void *lgc_alloc(size_t size, unsigned int kind);
-/** lgc_recycle() - offer a freed object to later allocations of this cycle */
+/** lgc_recycle() - offer a freed and cleared object to later allocations of this cycle */
 void lgc_recycle(const struct lgc_object *object);
 /** lgc_withdraw_memory() - forget all that was granted or freed; no other thread is running */
 void lgc_withdraw_memory(void);
@@ -214,6 +216,8 @@ void lgc_scan_thread_roots(void);
 
 /** lgc_answer() - under the lock: do what the cycle is waiting for; false if that is disabled */
 bool lgc_answer(void);
+/** lgc_make_room() - under the lock: collect first, if an object is huge beside the heap */
+void lgc_make_room(size_t size);
 /** lgc_poll() - without the lock: answer the cycle, and see to finalizers */
 void lgc_poll(void);
 void lgc_announce(GC_EventType event);
@@ -233,6 +237,8 @@ void lgc_dispatch_finalizers(void);
 /* stats.c */
 
 void lgc_count_freed(size_t size);
+/** lgc_inherit_count() - in the child of a fork(), whose heap counts from 0, go on from @allocated */
+void lgc_inherit_count(size_t allocated);
 /** lgc_count_cycle() - under the lock, once marking has ended */
 void lgc_count_cycle(uint64_t pause_ns);
 /** lgc_notice_heap_size() - under the lock: tell the program if the size has changed */

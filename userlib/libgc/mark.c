@@ -19,6 +19,7 @@ static struct lgc_object ignored;
  * is tracked. So it runs only while threads are stopped, and again at each later stop of the cycle.
  */
 static struct lgc_map client_objects = LGC_MAP(void *);
+static void *found[BATCH];
 static bool procedure_ran;
 
 size_t lgc_trace(enum gcheap_trace_op op, void *words, size_t count)
@@ -167,7 +168,6 @@ static bool scan_client_object(void *object)
 
 void lgc_collect_client_objects(void)
 {
-	static void *found[BATCH];
 	size_t count;
 
 	while ((count = lgc_trace(GCHEAP_TRACE_DRAIN, found, BATCH)))
@@ -195,7 +195,6 @@ void lgc_forget_client_objects(void)
 
 void lgc_drain(void)
 {
-	static void *found[BATCH];
 	size_t count;
 
 	do {

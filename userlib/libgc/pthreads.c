@@ -125,7 +125,7 @@ int GC_pthread_create(pthread_t *id, const pthread_attr_t *attributes,
 	struct launch launch = { .start = start, .argument = argument };
 	int detach_state = PTHREAD_CREATE_JOINABLE, error;
 
-	lgc_enter();
+	GC_init();
 	if (attributes)
 		pthread_attr_getdetachstate(attributes, &detach_state);
 	launch.joinable = detach_state == PTHREAD_CREATE_JOINABLE;

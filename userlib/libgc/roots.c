@@ -219,7 +219,7 @@ static int scan_library_tls(struct dl_phdr_info *library, size_t size, void *unu
 
 	if (!segment || !library->dlpi_tls_modid)
 		return 0;
-	gc_for_each_thread(thread)
+	lgc_for_each_thread(thread)
 		scan_tls_block(thread, library->dlpi_tls_modid, segment->p_memsz);
 	return 0;
 }
@@ -240,7 +240,7 @@ static void scan_stacks(void)
 {
 	struct lgc_thread *thread;
 
-	gc_for_each_thread(thread) {
+	lgc_for_each_thread(thread) {
 		if (thread->signal_stack_bottom) {
 			lgc_scan(thread->stack_top, thread->signal_stack_bottom);
 			lgc_scan(mapped_limit(thread), thread->stack_bottom);

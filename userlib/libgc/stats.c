@@ -7,7 +7,7 @@
 GC_word GC_gc_no;
 GC_on_heap_resize_proc GC_on_heap_resize;
 
-static size_t allocated_before_cycle, reclaimed_before_cycle, announced_size;
+static size_t inherited, allocated_before_cycle, reclaimed_before_cycle, announced_size;
 static atomic_size_t freed_since_cycle;
 static uint64_t measured_ns;
 static bool measuring;
@@ -20,7 +20,13 @@ static struct gcheap_stats read_stats(void)
 
 	if (lgc_heap.extent)
 		lgc_quick_command(GCHEAP_STATS, &stats);
+	stats.bytes_allocated += inherited;
 	return stats;
+}
+
+void lgc_inherit_count(size_t allocated)
+{
+	inherited = allocated;
 }
 
 /* Memory is committed as it is needed, so the heap counts as being at least as large as was asked. */

@@ -87,7 +87,7 @@ static void announce_threads(GC_EventType event)
 {
 	struct lgc_thread *thread;
 
-	gc_for_each_thread(thread)
+	lgc_for_each_thread(thread)
 		if (on_thread_event && is_to_stop(thread))
 			on_thread_event(event, (void *)thread->id);
 }
@@ -98,7 +98,7 @@ void lgc_stop_world(void)
 	unsigned int running;
 
 	lgc_announce(GC_EVENT_PRE_STOP_WORLD);
-	gc_for_each_thread(thread) {
+	lgc_for_each_thread(thread) {
 		if (!is_to_stop(thread))
 			continue;
 		still_running++;

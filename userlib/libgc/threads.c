@@ -97,13 +97,15 @@ int GC_unregister_my_thread(void)
 /* The program's own key destructors may use the heap, so a thread stays until their last round. */
 static void leave_at_exit(void *record)
 {
+	/* Not in the record, which a destructor that allocates later makes anew. */
+	static __thread unsigned int rounds;
 	struct lgc_thread *self = record;
 
 	/* It may have been cancelled inside GC_do_blocking(). */
 	GC_alloc_lock();
 	self->blocking = false;
 	GC_alloc_unlock();
-	if (++self->exit_rounds < PTHREAD_DESTRUCTOR_ITERATIONS - 1)
+	if (++rounds < PTHREAD_DESTRUCTOR_ITERATIONS - 1)
 		pthread_setspecific(exit_key, self);
 	else
 		GC_unregister_my_thread();

@@ -33,7 +33,8 @@ struct lgc_supply {
  * @blocking: inside GC_do_blocking(), where it is not stopped
  * @unasked: registered because it allocated, and not by the program
  * @finalized_in: the last cycle after which it ran finalizers unasked
- * @exit_rounds: of key destructors that it has been through
+ * @finalizing: how many such runs it is inside
+ * @skipped: cycles after which it started none for that reason
  * @busy: changing its runs, so that a stop has to wait
  * @stop_wanted: set by the stopper and taken by the thread
  * @supplies: for the other kinds, made at need
@@ -51,7 +52,8 @@ struct lgc_thread {
 	bool blocking;
 	bool unasked;
 	GC_word finalized_in;
-	unsigned int exit_rounds;
+	unsigned int finalizing;
+	unsigned int skipped;
 	volatile sig_atomic_t busy;
 	atomic_bool stop_wanted;
 	struct lgc_supply *supplies[LGC_MAX_KINDS];
@@ -63,7 +65,7 @@ extern struct lgc_thread *lgc_threads;
 extern struct lgc_thread lgc_nobody;
 extern __thread struct lgc_thread *lgc_self __attribute__((tls_model("initial-exec")));
 
-#define gc_for_each_thread(thread) for (thread = lgc_threads; thread; thread = thread->next)
+#define lgc_for_each_thread(thread) for (thread = lgc_threads; thread; thread = thread->next)
 
 /** lgc_start_threads() - once: register the caller as the main thread */
 void lgc_start_threads(void);
