@@ -31,6 +31,21 @@ TEST_F(marksweep, no_address_ever_changes_and_holes_are_reused)
 	check_list(list, 10000);
 }
 
+TEST_F(marksweep, holes_do_not_count_towards_the_capacity)
+{
+	struct node *list = NULL;
+
+	open_heap("min=4m,verify=0");
+	GCH_ROOTS(gc.thread, &list);
+	list = new_list(gc.thread, 8 * MIB / sizeof(*list));
+	for (struct node *node = list; node; node = node->next)
+		for (int i = 0; i < 15 && node->next; i++)
+			node->next = node->next->next;
+	collect();
+	ASSERT_GE(heap_stats().committed, 8 * MIB);
+	ASSERT_EQ(4 * MIB, heap_stats().capacity);
+}
+
 /*
  * The marker is held with everything scanned, so the hidden nodes must be ones that it could not
  * have seen: one comes out of a weak reference, and one was stolen before its holder was scanned.

@@ -80,6 +80,7 @@ TEST(a_bad_option_is_named_with_what_is_allowed)
 		{ "pause=soon", "pause", "10ms" },
 		{ "ihop=101", "ihop", "100" },
 		{ "tenure=0", "tenure", "15" },
+		{ "mark_stack=1025", "mark_stack", "1024" },
 		{ "%s%n=1", "%s%n", "collector" },
 	};
 
@@ -161,6 +162,26 @@ TEST(the_log_can_go_to_a_file)
 	ASSERT_GT(read(fd, text, sizeof(text) - 1), 0);
 	ASSERT_CONTAINS(text, "Pause Mark Start");
 	ASSERT_GE(check_log(text), 8);
+}
+
+static void *collect_while_cancelled(void *unused)
+{
+	gch_thread *thread = attach();
+
+	pthread_cancel(pthread_self());
+	for (size_t i = scaled(50, 5); i; i--)
+		gch_collect(thread);
+	gch_detach(thread);
+	pthread_testcancel();
+	return NULL;
+}
+
+TEST(a_cancelled_thread_does_not_keep_the_log)
+{
+	open_heap(QUIET ",log=/dev/null");
+	ASSERT_EQ(PTHREAD_CANCELED, join_thread(start_thread(collect_while_cancelled, NULL)));
+	ASSERT_LE(5, heap_stats().cycles);
+	close_heap();
 }
 
 TEST(each_heap_gets_a_record_of_its_own)

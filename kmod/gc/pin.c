@@ -20,12 +20,14 @@ static int count_pin(struct gc_access *access, struct gc_object object)
 
 	if (!gc_has_objects(block) || object.slot >= block->count || !gc_is_usable(access, block))
 		return -EINVAL;
-	if (atomic_read(&heap->roots.pins) >= GCHEAP_MAX_PINS)
-		return -E2BIG;
 	if (!block->pin_counts)
 		block->pin_counts = gc_alloc(heap, block->count * sizeof(u32));
 	if (!block->pin_counts)
 		return -ENOMEM;
+	if (atomic_inc_return(&heap->roots.pins) > (int)GCHEAP_MAX_PINS) {
+		atomic_dec(&heap->roots.pins);
+		return -E2BIG;
+	}
 	/* Rule "pinned stays": it is usable, so the plan has not taken effect, and can do without it. */
 	if (block->moving) {
 		WRITE_ONCE(block->moving, false);
@@ -34,7 +36,6 @@ static int count_pin(struct gc_access *access, struct gc_object object)
 	gc_heal_pages(access, block, 0);
 	block->pin_counts[object.slot]++;
 	WRITE_ONCE(block->pins, block->pins + 1);
-	atomic_inc(&heap->roots.pins);
 	return 0;
 }
 
