@@ -8,7 +8,6 @@
 
 #define NO_OP	      GCHEAP_NR_TRACE_OPS
 #define HEAD_START_NS (200 * NSEC_PER_USEC)
-#define BATCH	      32U
 
 bool gc_hand_to_client(struct gc_heap *heap, u64 offset)
 {
@@ -111,12 +110,13 @@ static int give_objects(struct gc_heap *heap, struct gcheap_trace *trace)
 {
 	u64 __user *out = u64_to_user_ptr(trace->address);
 	struct gc_vector *objects = &heap->client.objects;
-	u64 batch[BATCH], given = 0, good = gc_colours(heap).good;
+	u64 *batch = heap->client.batch, given = 0, good = gc_colours(heap).good;
 	size_t count;
 
 	do {
 		scoped_guard(mutex, &heap->client.objects_lock) {
-			count = min3((u64)objects->count, trace->count - given, (u64)BATCH);
+			count = min3((u64)objects->count, trace->count - given,
+				     (u64)GC_CLIENT_BATCH);
 			for (size_t i = 0; i < count; i++)
 				batch[i] = good + objects->items[--objects->count];
 		}
@@ -129,31 +129,51 @@ static int give_objects(struct gc_heap *heap, struct gcheap_trace *trace)
 	return 0;
 }
 
-static u64 shade_root(struct gc_visitor *visitor, u64 address)
+static void zero_unmarked(struct gc_heap *heap, u64 *words, u32 count)
 {
-	gc_keep_alive(visitor->colours.heap, gc_resolve(&visitor->colours, address));
-	return address;
+	struct gc_colours colours = gc_colours(heap);
+
+	for (u32 i = 0; i < count; i++) {
+		struct gc_object object;
+
+		if (!gc_is_reference(&colours, words[i]))
+			continue;
+		object = gc_object_at(heap, gc_resolve(&colours, words[i]));
+		if (!object.block || !test_bit(object.slot, object.block->marks))
+			words[i] = 0;
+	}
 }
 
-static u64 zero_if_unmarked(struct gc_visitor *visitor, u64 address)
+/* Static data can hold pointers by the hundred thousand, so they are copied a batch at a time. */
+static int take_words(struct gc_heap *heap, const struct gcheap_trace *trace)
 {
-	struct gc_heap *heap = visitor->colours.heap;
-	struct gc_object object = gc_object_at(heap, gc_resolve(&visitor->colours, address));
+	u64 __user *words = u64_to_user_ptr(trace->address);
+	u64 *batch = heap->client.batch;
+	int error = trace->count > GCHEAP_MAX_HEAP / 8 ? -E2BIG : 0;
 
-	return object.block && test_bit(object.slot, object.block->marks) ? address : 0;
+	for (u64 done = 0; !error && done < trace->count; done += GC_CLIENT_BATCH) {
+		u32 count = min_t(u64, trace->count - done, GC_CLIENT_BATCH);
+
+		if (copy_from_user(batch, words + done, count * sizeof(u64)))
+			return -EFAULT;
+		if (trace->op == GCHEAP_TRACE_ROOTS) {
+			gc_shade_words(heap, gc_marking(heap), batch, count);
+		} else {
+			zero_unmarked(heap, batch, count);
+			if (copy_to_user(words + done, batch, count * sizeof(u64)))
+				return -EFAULT;
+		}
+		error = gc_breathe(heap);
+	}
+	return error;
 }
 
 static int run(struct gc_heap *heap, struct gcheap_trace *trace)
 {
-	struct gc_visitor visitor = { .colours = gc_colours(heap) };
-
 	switch (trace->op) {
 	case GCHEAP_TRACE_ROOTS:
 	case GCHEAP_TRACE_QUERY:
-		if (trace->count > GCHEAP_MAX_HEAP / 8)
-			return -E2BIG;
-		visitor.visit = trace->op == GCHEAP_TRACE_ROOTS ? shade_root : zero_if_unmarked;
-		return gc_visit_slots(&visitor, trace->address, trace->count, 8);
+		return take_words(heap, trace);
 	case GCHEAP_TRACE_DRAIN:
 		return drain_until(heap, U64_MAX) ?: give_objects(heap, trace);
 	case GCHEAP_TRACE_DONE:

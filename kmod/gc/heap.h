@@ -35,6 +35,7 @@
 #define GC_NR_EVENTS	 512U
 #define GC_RECENT_BLOCKS 12U
 #define GC_EDGE_BATCH	 64U
+#define GC_CLIENT_BATCH	 256U
 #define GC_LOCAL_STACK	 1024U
 
 struct gc_types {
@@ -335,7 +336,8 @@ struct gc_schedule {
 };
 
 struct gc_client {
-	struct mutex lock; /* one operation at a time */
+	struct mutex lock;	    /* one operation at a time */
+	u64 batch[GC_CLIENT_BATCH]; /* on its way from or to the library */
 	u32 request;
 	u32 op; /* what the cycle is to do next, or GCHEAP_NR_TRACE_OPS */
 	struct mutex objects_lock;

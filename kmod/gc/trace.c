@@ -478,15 +478,31 @@ void gc_trace_pages(struct gc_worker *worker, struct gc_trace *trace, struct gc_
 	atomic64_add(SLICE_OBJECTS - tracer.budget, &trace->scanned);
 }
 
+static __always_inline void shade(const struct tracer *tracer, u64 offset)
+{
+	struct gc_block *block = offset == GC_NOWHERE ? NULL :
+							gc_block_at(tracer->colours.heap, offset);
+	struct gc_object object = find(tracer, block, offset);
+	u64 item = object.block ? mark(tracer, object) : GC_NOWHERE;
+
+	if (item != GC_NOWHERE)
+		add_grey(tracer, item);
+}
+
 void gc_shade(struct gc_heap *heap, struct gc_trace *trace, u64 offset)
 {
 	struct tracer tracer = new_tracer(heap, trace, NULL);
-	struct gc_block *block = offset == GC_NOWHERE ? NULL : gc_block_at(heap, offset);
-	struct gc_object object = find(&tracer, block, offset);
-	u64 item = object.block ? mark(&tracer, object) : GC_NOWHERE;
 
-	if (item != GC_NOWHERE)
-		add_grey(&tracer, item);
+	shade(&tracer, offset);
+}
+
+void gc_shade_words(struct gc_heap *heap, struct gc_trace *trace, const u64 *words, u32 count)
+{
+	struct tracer tracer = new_tracer(heap, trace, NULL);
+
+	for (u32 i = 0; i < count; i++)
+		if (gc_is_reference(&tracer.colours, words[i]))
+			shade(&tracer, gc_resolve(&tracer.colours, words[i]));
 }
 
 static u64 heal_and_shade(struct gc_visitor *visitor, u64 address)

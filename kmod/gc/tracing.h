@@ -25,6 +25,8 @@ struct gc_visitor {
 void gc_trace_begin(struct gc_trace *trace, u64 limit, enum gc_scan strongest);
 /** gc_shade() - mark the allocated object that holds the byte at @offset, for a later scan */
 void gc_shade(struct gc_heap *heap, struct gc_trace *trace, u64 offset);
+/** gc_shade_words() - the same for each of @count words that is a reference */
+void gc_shade_words(struct gc_heap *heap, struct gc_trace *trace, const u64 *words, u32 count);
 /** gc_marking_visitor() - a visitor that heals each root, and shades it unless @trace is NULL */
 struct gc_visitor gc_marking_visitor(struct gc_heap *heap, struct gc_trace *trace);
 /** gc_trace_slice() - scan for some microseconds */

@@ -147,15 +147,19 @@ static u32 dirty_blocks(struct gc_heap *heap, u32 limit)
 	return count;
 }
 
+/* A conservative heap cannot withdraw its grants, so no round of watching would clean those. */
 u32 gc_exposed_pages(struct gc_heap *heap, u32 limit)
 {
+	bool all = !gc_has_flag(heap, GCHEAP_CONSERVATIVE);
 	u32 count = 0, index, i;
 
 	gc_for_each_in_set(index, heap, GC_SET_EXPOSED) {
 		struct gc_region *region = heap->space.regions[index];
 
-		gc_for_each_bit(i, READ_ONCE(region->dirty) & READ_ONCE(region->survived))
-			count += hweight8(READ_ONCE(region->blocks[i].dirty));
+		gc_for_each_bit(i, READ_ONCE(region->dirty) & READ_ONCE(region->survived)) {
+			if (all || !gc_is_being_filled(heap, &region->blocks[i]))
+				count += hweight8(READ_ONCE(region->blocks[i].dirty));
+		}
 		if (count > limit)
 			break;
 	}

@@ -22,6 +22,8 @@ from runner.targets import BOTH, PAUSE, TIME, Target, versus
 PROGRAM = Path(__file__).resolve().parents[2] / "selftests/libgc/program"
 PROGRAMS = subprocess.check_output([PROGRAM, "list"], text=True).split()
 PROGRAM_SCALE = {"native": 400, "guest": 100}
+# A guest takes a millisecond to look up each of the files that mmv is given.
+SHARE = {("guest", "mmv"): 0.2}
 ENGINE = {"native": "hosted", "guest": "module"}
 PEER = "boehm"
 TIMEOUT = 300
@@ -39,7 +41,8 @@ def job_for(name: str, who: str, table: str, args: argparse.Namespace, inputs: P
         case = Case(name, name, scale=args.scale * TABLE_SCALE[table])
         command += [f"{args.build}/bench/bench-boehm", *case.arguments()]
     else:
-        case = Case(name, name, scale=max(1, round(args.scale * PROGRAM_SCALE[table])))
+        scale = args.scale * PROGRAM_SCALE[table] * SHARE.get((table, name), 1)
+        case = Case(name, name, scale=max(1, round(scale)))
         directory = inputs / name
         if not directory.exists():
             directory.mkdir()

@@ -8,6 +8,8 @@
 
 #include "threads.h"
 
+#define STATICS_REST 16 /* times as long as their last scan took */
+
 static int never_stop(void);
 
 int GC_dont_gc;
@@ -16,7 +18,7 @@ static int no_automatic_cycles;
 static GC_stop_func default_stop_func = never_stop;
 static GC_start_callback_proc start_callback;
 static GC_on_collection_event_proc on_event;
-static uint64_t last_pause_ns;
+static uint64_t last_pause_ns, statics_due_ns;
 static bool marking;
 
 LGC_LOCKED_SETTING(int, disable_automatic_collection, no_automatic_cycles);
@@ -55,6 +57,18 @@ void GC_set_mark_bit(const void *object)
 		lgc_mark(object);
 }
 
+/* Some programs have megabytes of it, which only a long marking is worth scanning again for. */
+static void offer_static_roots(void)
+{
+	uint64_t start = now_ns(), end;
+
+	if (start < statics_due_ns)
+		return;
+	lgc_scan_static_roots();
+	end = now_ns();
+	statics_due_ns = end + STATICS_REST * (end - start);
+}
+
 /* What these roots lead to is marked while the program runs, which keeps the last pause short. */
 static void give_head_start(void)
 {
@@ -65,7 +79,7 @@ static void give_head_start(void)
 	lgc_scan_client_objects();
 	marking = false;
 	lgc_start_world();
-	lgc_scan_static_roots();
+	offer_static_roots();
 	lgc_flush_marks();
 	lgc_trace(GCHEAP_TRACE_DONE, NULL, 0);
 }
@@ -104,6 +118,7 @@ static void finish_cycle(void)
 	lgc_with_libraries_held(finish_marking);
 	lgc_announce(GC_EVENT_RECLAIM_START);
 	lgc_forget_client_objects();
+	statics_due_ns = 0;
 	lgc_count_cycle(last_pause_ns);
 	lgc_announce_finalizers();
 	lgc_announce(GC_EVENT_RECLAIM_END);
