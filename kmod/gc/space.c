@@ -3,7 +3,8 @@
  * The heap's address space: committing and releasing regions, and finding free blocks in them.
  *
  * A region serves one pool, so that pointer-free objects and each role lie apart. Only when no
- * region is left to be had does a pool take blocks from another's.
+ * region is left to be had does a pool take blocks from another's. Where nothing moves that matters
+ * less, and it does so to save committing one.
  */
 #include <linux/build_bug.h>
 
@@ -267,7 +268,10 @@ static struct gc_block *claim_within_region(struct gc_heap *heap, u8 pool, u32 l
 
 	if (gc_free_blocks(heap) < length + spare)
 		return NULL;
-	region = region_with_run(heap, pool, length) ?: unused_region(heap);
+	region = region_with_run(heap, pool, length);
+	if (!region && !heap->collector->moves && heap->space.busy == heap->space.committed)
+		region = region_with_run(heap, GC_SET_PARTIAL, length);
+	region = region ?: unused_region(heap);
 	region = region ?: region_with_run(heap, GC_SET_PARTIAL, length);
 	if (!region)
 		return NULL;
