@@ -7,6 +7,7 @@
 #include <liburing.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/param.h>
 
 #include <gcheap_uring_abi.h>
 
@@ -18,9 +19,9 @@
 #include "saved.h"
 
 #define BATCH 1024
-/* After a small batch the next may gather for this long, so that few phases pay for a wake-up. */
-#define SMALL_BATCH 128
-#define GATHER_NS   (NS_PER_SECOND / 50)
+/* A heap keeps 512 events, so a batch of this size leaves room for the rate to rise. */
+#define WANTED_BATCH	  64
+#define LONGEST_GATHER_NS (NS_PER_SECOND / 10)
 
 struct stream {
 	const struct settings *settings;
@@ -136,10 +137,23 @@ static size_t await_batch(struct io_uring *ring, const struct stream *stream)
 	heap_failed(&stream->heap, "follow");
 }
 
+/*
+ * Wake-ups are nearly all that watching costs, so the next batch is left to gather, for as long as
+ * the rate of the last one allows. Returns the time of that last one.
+ */
+static uint64_t let_gather(size_t count, uint64_t since_ns)
+{
+	uint64_t now = now_ns();
+
+	sleep_until(now + MIN((now - since_ns) * WANTED_BATCH / count, LONGEST_GATHER_NS));
+	return now;
+}
+
 static void follow(struct stream *stream, struct io_uring *ring)
 {
 	/* A request that was left waiting can still fill this after the return. */
 	static struct gcheap_event batch[BATCH];
+	uint64_t previous_ns = now_ns();
 
 	while (!stop_requested()) {
 		size_t count;
@@ -149,8 +163,7 @@ static void follow(struct stream *stream, struct io_uring *ring)
 		deliver_batch(stream, batch, count);
 		if (!count || has_enough(stream))
 			break;
-		if (count < SMALL_BATCH)
-			sleep_until(now_ns() + GATHER_NS);
+		previous_ns = let_gather(count, previous_ns);
 	}
 }
 
