@@ -43,7 +43,7 @@ $(BENCH_GCHEAP): $(LIBGCHEAP_A)
 
 ALL += $(if $(LIBGCHEAP_A),$(BENCH_GCHEAP)) $(BENCH_PEERS)
 
-.PHONY: bench-programs bench bench-quick bench-check bench-jdk demo
+.PHONY: bench-programs bench bench-quick bench-check bench-ctl bench-jdk demo
 
 bench-programs: programs $(BENCH)/classes/Bench.class
 
@@ -58,6 +58,9 @@ bench-check: bench-programs
 	$(Q)python3 tools/bench/test_runner.py
 	$(Q)$(BENCH_RUN) --table native --workloads trees,cache,graph,queue --repeats 1 \
 		--scale 0.25 --work 0.2 --threads 2 --json $(BENCH)/check.json >/dev/null
+
+bench-ctl: programs
+	$(Q)tools/bench/ctl.py $(BENCH_FLAGS)
 
 bench-jdk:
 	$(Q)micromamba create -y -p $(CACHE)/jdk -c conda-forge openjdk=25
