@@ -57,9 +57,9 @@ static inline void open_subject(struct subject *subject, size_t live_mib)
 /* Discards the output of @command. With @name_heap, its last argument is this process's number. */
 static inline pid_t start(char *const *command, bool name_heap)
 {
-	char *words[MAX_WORDS] = {}, pid[16];
+	char *words[MAX_WORDS] = { command[0] }, pid[16];
 	posix_spawn_file_actions_t actions;
-	size_t count = 0;
+	size_t count = 1;
 	pid_t child;
 
 	for (; command[count]; count++) {

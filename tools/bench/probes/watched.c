@@ -48,19 +48,13 @@ static void work_for(struct experiment *experiment, uint64_t ns, struct work *do
 	done->ns += elapsed;
 }
 
+/* Waiting for the watcher to stop would favour one kind of period, so this does not. */
 static void set_watching(struct experiment *experiment, bool watching)
 {
-	int status = 0;
-
 	if (watching == experiment->watching)
 		return;
 	experiment->watching = watching;
 	kill(experiment->watcher, watching ? SIGCONT : SIGSTOP);
-	gch_block(experiment->subject.thread);
-	waitpid(experiment->watcher, &status, watching ? WCONTINUED : WUNTRACED);
-	gch_unblock(experiment->subject.thread);
-	if (!WIFCONTINUED(status) && !WIFSTOPPED(status))
-		die("the watcher ended early, with wait status %#x", status);
 	/* Neither the signal nor catching up afterwards is a cost of watching. */
 	work_for(experiment, SETTLE_NS, &(struct work){});
 }
@@ -125,6 +119,8 @@ static void measure(struct experiment *experiment, uint64_t ns)
 		squares += slowdown * slowdown;
 	}
 	after = read_counters(experiment);
+	if (waitpid(experiment->watcher, NULL, WNOHANG))
+		die("the watcher ended early");
 	printf("{\"slowdown\": %g, \"variance_of_mean\": %g, ", sum / NR_BATCHES,
 	       (squares - sum * sum / NR_BATCHES) / (NR_BATCHES - 1) / NR_BATCHES);
 	printf("\"elapsed_ns\": %" PRIu64 ", \"cycles\": %" PRIu64 ", \"watcher_share\": %g}\n",
