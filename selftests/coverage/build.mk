@@ -14,5 +14,5 @@ $(HOSTED_LIBRARY) $(O)/selftests/misuse_no_memory_hosted: $(call objects,selftes
 $(call objects,selftests/coverage/dump.c): override CPPFLAGS += $(HOSTED_CPPFLAGS)
 $(call objects,selftests/coverage/dump.c): override CFLAGS += -fPIC -fvisibility=hidden
 $(HOSTED_LIBRARY) $(O)/selftests/misuse_no_memory_hosted: private override LDFLAGS += --coverage \
-	-Wl,--wrap=gc_heap_destroy
+	-Wl,--wrap=gc_heap_destroy,--exclude-libs,libgcov.a
 endif
