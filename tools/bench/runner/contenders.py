@@ -90,9 +90,9 @@ class Launcher:
     gcheap_options: str
     huge_pages: bool
 
-    def command(self, contender: Contender, limit_bytes: int, probe: str) -> list[str]:
+    def command(self, contender: Contender, limit_bytes: int, probe: str, table: str) -> list[str]:
         if contender.jdk:
-            return self._java(contender.jdk, contender.collector, limit_bytes)
+            return self._java(contender.jdk, contender.collector, limit_bytes, table)
         if contender.family in ENGINES:
             return self._gcheap(contender, f"probe-{probe}" if probe else "bench-gcheap")
         program = str(self.directory / f"bench-{contender.family}")
@@ -106,7 +106,7 @@ class Launcher:
             options += f",{self.gcheap_options}"
         return ["env", f"GCHEAP_OPTIONS={options}", str(self.directory / program)]
 
-    def _java(self, jdk: Jdk, collector: str, limit_bytes: int) -> list[str]:
+    def _java(self, jdk: Jdk, collector: str, limit_bytes: int, table: str) -> list[str]:
         return [
             str(jdk.home / "bin/java"),
             f"-XX:+Use{JVM_COLLECTORS[collector]}GC",
@@ -117,6 +117,8 @@ class Launcher:
             # Every object that C allocates reaches the JVM's collector too.
             "-XX:-EliminateAllocations",
             "-XX:-UsePerfData",
+            # An emulated thread can crash on a method's entry while a compiler thread patches it.
+            *(["-Xbatch"] if table == "guest" else []),
             "-Xlog:gc,safepoint:stdout:timenanos",
             "-cp",
             str(self.directory / "classes"),

@@ -189,7 +189,7 @@ def plan(table: str, settings: Settings, launcher: Launcher) -> list[Job]:
                 )
             for contender in entrants:
                 probe = "" if case.workload else case.name
-                command = launcher.command(contender, case.limit_bytes(), probe)
+                command = launcher.command(contender, case.limit_bytes(), probe, table)
                 repeats = repeats_of(contender, case, table, settings)
                 jobs.append(Job(case, contender, command + case.arguments(), repeats))
     return jobs
