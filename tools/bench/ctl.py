@@ -13,7 +13,7 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from run import between, chosen, names
+from run import add_shared_flags, between, chosen, names
 from runner.contenders import BenchError, Contender
 from runner.execute import execute
 from runner.plan import LIVE_MIB, Case, Job
@@ -152,10 +152,8 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("--table", type=names, default="all", help=", ".join(TABLES))
-    add("--repeats", type=between(1, 1000), default=3, help="rounds (%(default)s)")
+    add_shared_flags(parser, repeats=3)
     add("--seconds", type=between(1.0, 3600.0), default=40, help="a watcher (%(default)s)")
-    add("--build", type=Path, default=os.environ.get("O", "build"), help="make's O directory")
-    add("--rst", action="store_true", help="print reStructuredText")
     args = parser.parse_args()
     args.build = args.build.resolve()
     os.environ["O"] = str(args.build)

@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from run import between, chosen, names
+from run import add_shared_flags, between, chosen, names
 from runner import report, targets
 from runner.contenders import ENGINES, BenchError, Contender
 from runner.execute import execute
@@ -107,10 +107,8 @@ def main() -> int:
     add = parser.add_argument
     add("--table", type=names, default="all", help="native, guest")
     add("--workloads", type=names, default="all", help=", ".join([*CLOSED_LOOP, *PROGRAMS]))
-    add("--repeats", type=between(1, 1000), default=5, help="rounds (%(default)s)")
+    add_shared_flags(parser, repeats=5)
     add("--scale", type=between(0.01, 1e3), default=1.0, help="multiplies live data and work")
-    add("--build", type=Path, default=os.environ.get("O", "build"), help="make's O directory")
-    add("--rst", action="store_true", help="print reStructuredText")
     args = parser.parse_args()
     args.build = args.build.resolve()
     results = Results({}, [])

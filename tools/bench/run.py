@@ -63,7 +63,7 @@ def make_parser() -> argparse.ArgumentParser:
     add("--jdk", type=Path, action="append", metavar="DIR", help="a JDK to use; may be repeated")
 
     add = parser.add_argument_group("how to run it").add_argument
-    add("--repeats", type=between(1, 1000), default=5, help="rounds (%(default)s)")
+    add_shared_flags(parser, repeats=5)
     add(
         "--context-repeats",
         type=between(1, 1000),
@@ -81,11 +81,16 @@ def make_parser() -> argparse.ArgumentParser:
     add("--timeout", type=between(1, 10**5), default=180, help="seconds a run (%(default)s)")
 
     add = parser.add_argument_group("input and output").add_argument
-    add("--build", type=Path, default=os.environ.get("O", "build"), help="make's O directory")
     add("--json", type=Path, help="where to save every run (BUILD/bench/results.json)")
     add("--load", type=Path, metavar="JSON", help="print saved results, and run nothing")
-    add("--rst", action="store_true", help="print reStructuredText")
     return parser
+
+
+def add_shared_flags(parser: argparse.ArgumentParser, repeats: int) -> None:
+    add = parser.add_argument
+    add("--repeats", type=between(1, 1000), default=repeats, help="rounds (%(default)s)")
+    add("--build", type=Path, default=os.environ.get("O", "build"), help="make's O directory")
+    add("--rst", action="store_true", help="print reStructuredText")
 
 
 def parse_arguments() -> argparse.Namespace:
