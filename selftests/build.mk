@@ -28,3 +28,20 @@ $(O)/selftests/sanitizers:
 	$(call step,GEN)echo '$(SANITIZE)' >$@
 
 CHECK_DEPS += $(SELFTEST_PROGRAMS) $(O)/selftests/sanitizers
+
+# unload.sh's host, and a plugin for each way to link the libraries.
+UNLOAD := $(O)/selftests/unload
+UNLOAD_PLUGINS := $(patsubst %,$(UNLOAD)-%.so,static shared uring-static uring-shared)
+
+$(UNLOAD)-host: $(call objects,selftests/unload/host.c)
+	$(LINK)
+
+$(call objects,selftests/unload/plugin.c selftests/unload/request.c): override CFLAGS += -fPIC
+$(UNLOAD)-static.so: $(LIBGCHEAP_A)
+$(UNLOAD)-shared.so: $(LIBGCHEAP_SO)
+$(UNLOAD)-uring-static.so: $(call objects,selftests/unload/request.c) $(URING_A) $(LIBGCHEAP_SO)
+$(UNLOAD)-uring-shared.so: $(call objects,selftests/unload/request.c) $(URING_SO) $(LIBGCHEAP_SO)
+$(UNLOAD_PLUGINS): $(call objects,selftests/unload/plugin.c)
+	$(LINK) -shared $(filter-out %.o,$^) -luring -Wl,-rpath,'$$ORIGIN/../lib'
+
+CHECK_DEPS += $(UNLOAD)-host $(UNLOAD_PLUGINS)

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "heap.h"
+#include "resident.h"
 
 /* External bytes that may go unreported, so that small amounts need no system call. */
 #define ACCOUNT_BATCH (64 << 10)

@@ -10,6 +10,7 @@
 
 #include <gcheap_debug.h>
 
+#include "../resident.h"
 #include "relay.h"
 
 /* A completion orders what was stored before it, but ThreadSanitizer cannot see the kernel. */
