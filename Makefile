@@ -67,9 +67,8 @@ include $(filter-out $(LIBRARY_FRAGMENTS),$(wildcard tools/*/build.mk */build.mk
 # The fuzzers and the soak test build on misuse. A package's source has no selftests.
 include $(wildcard $(patsubst %,selftests/%/build.mk,misuse fuzz soak coverage))
 
-# The directories left out are builds of their own.
-OTHER_BUILDS := $(addprefix $(O)/,asan tsan fuzz coverage lint module)
--include $(shell find $(filter-out $(OTHER_BUILDS),$(wildcard $(O)/*)) /dev/null -name '*.d')
+# Only what the compiler wrote: $(O) may hold installations and other builds too.
+-include $(shell find $(O)/obj -type f -name '*.d' 2>/dev/null)
 
 .PHONY: all programs tests install setup check lint clean
 

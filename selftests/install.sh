@@ -78,6 +78,21 @@ uninstall_removes_only_its_own()
 	make_here uninstall DESTDIR="$stage" PREFIX="$prefix"
 }
 
+# udev's rules.d has the name of a dependency file.
+make_works_after_installing_into_the_build_directory()
+{
+	make_here install-udev O="$scratch/build" PREFIX="$scratch/build/x"
+	make_here install-udev O="$scratch/build" DESTDIR="$scratch/build/obj"
+	make_here clean O="$scratch/build"
+	[[ ! -e $scratch/build ]]
+}
+
+a_changed_header_is_noticed()
+{
+	[[ $(make_here -n -W userlib/quantity.h "$build/lib/libgcheap.a") == *userlib/quantity.c* ]]
+	[[ $(make_here -n -W userlib/quantity.h "$build/lib/libgcheap.a") != *userlib/util.c* ]]
+}
+
 # holds PACKAGE PATTERN
 holds()
 {
@@ -107,5 +122,8 @@ check "the installed headers stand alone" headers_stand_alone
 check "the manual pages format cleanly" manual_pages_format_cleanly
 check "the installed module source builds" module_source_builds
 check "uninstall removes only its own files" uninstall_removes_only_its_own
+check "make works after installing into the build directory" \
+	make_works_after_installing_into_the_build_directory
+check "a changed header is noticed" a_changed_header_is_noticed
 check "the Debian packages are built" packages_are_built
 finish

@@ -35,8 +35,8 @@ PC_RPATH_FLAG := -Wl,-rpath,$${libdir}
 # $(call install_pc,TEMPLATE) is a recipe that fills in NAME.pc.in and installs it as NAME.pc.
 define install_pc
 $(Q)sed -e '/^#/d' -e 's|@PREFIX@|$(abspath $(PREFIX))|' -e 's|@VERSION@|$(VERSION)|' \
-	-e 's|@RPATH@|$(PC_RPATH)|' $(1) >$(O)/lib/$(notdir $(1:.in=))
-$(Q)install -D -m 644 -t '$(INSTALL_ROOT)/lib/pkgconfig' $(O)/lib/$(notdir $(1:.in=))
+	-e 's|@RPATH@|$(PC_RPATH)|' $(1) | \
+	install -D -m 644 /dev/stdin '$(INSTALL_ROOT)/lib/pkgconfig/$(notdir $(1:.in=))'
 endef
 
 .PHONY: install-library install-manual

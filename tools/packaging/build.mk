@@ -2,7 +2,6 @@
 # Installs the module's source for DKMS and the udev rule, uninstalls, and makes Debian packages.
 
 MODULE_SOURCE_DIR = $(INSTALL_ROOT)/src/gcheap-$(VERSION)
-# These two are hidden from the Makefile, which would take udev's rules.d for a dependency file.
 UNINSTALL_STAGE := $(O)/.uninstall
 DEB := $(O)/.deb
 DEB_SOURCES := Makefile Kbuild Documentation kmod uapi userlib tools
