@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * gch_open()'s options as people write them, the phase log, and the counters.
+ *
+ * On the module, another program's heaps would change the default max.
+ * Needs: alone
  */
 #include <regex.h>
 #include <sys/stat.h>
@@ -45,6 +48,89 @@ TEST(spelling_makes_no_difference)
 	ASSERT_EQ(1536 * MIB, stats_with("max=1.5g,pause=10 MS,ihop=30%,young=OFF,tenure=2").max);
 }
 
+TEST(sizes_take_the_units_of_container_limits)
+{
+	ASSERT_EQ(512 * MIB, stats_with("max=512Mi").max);
+	ASSERT_EQ(1536 * MIB, stats_with("max=1.5Gi").max);
+	ASSERT_EQ(8 * MIB, stats_with("max=8192Ki,min=4mi").max);
+}
+
+TEST(a_size_can_be_a_share_of_memory)
+{
+	uint64_t all = stats_with("max=100%").max;
+
+	ASSERT_LE(all, read_number("/proc/meminfo", "MemTotal:") * KIB);
+	ASSERT_GE(all, stats_with(NULL).max);
+	ASSERT_LE(labs((long)(all / 4 * 3 - stats_with("max=75%").max)), GCHEAP_REGION_SIZE);
+	ASSERT_LE(labs((long)(all / 8 - stats_with("max = 12.5 %").max)), GCHEAP_REGION_SIZE);
+	ASSERT_EQ(GCHEAP_MIN_HEAP, stats_with("max=0.0001%").max);
+	ASSERT_EQ(all, stats_with("max=8m,min=1%,max=100%").max);
+	ASSERT_EQ(8 * MIB, stats_with("max=75%,min=75%,max=8m,min=4m").max);
+	ASSERT_FAILS(gch_open("min=50%,max=25%"), NULL, EINVAL);
+	ASSERT_CONTAINS(gch_error(), "above max");
+}
+
+static uint64_t threads_added_by(const char *options)
+{
+	uint64_t before = read_number("/proc/self/status", "Threads:");
+
+	CHECK(gch_open(options));
+	return read_number("/proc/self/status", "Threads:") - before;
+}
+
+TEST(auto_brings_the_default_back)
+{
+	/* The first heap may start a sanitizer's thread. */
+	open_heap(QUIET);
+	uint64_t by_default = threads_added_by("max=8m");
+
+	ASSERT_EQ(by_default, threads_added_by("max=8m,workers=40,workers=auto"));
+	ASSERT_GT(stats_with("max=8m,min=1t,max=auto,min=Auto").max, 64 * MIB);
+}
+
+TEST(hyphens_and_underscores_in_words_make_no_difference)
+{
+	ASSERT_EQ(GCHEAP_MARKSWEEP, stats_with("collector=mark-sweep,mark=re-grey").collector);
+	ASSERT_EQ(GCHEAP_MARKSWEEP, stats_with("collector=Mark_Sweep,mark-stack=8").collector);
+	ASSERT_EQ(GCHEAP_MARKSWEEP, stats_with("--collector=mark sweep,mark=regray").collector);
+}
+
+static void lose_an_object(void *options)
+{
+	struct node *list = NULL, *stolen = NULL;
+
+	open_heap(QUIET ",sabotage=snapshot,%s", (char *)options);
+	GCH_ROOTS(gc.thread, &list, &stolen);
+	list = new_list(gc.thread, 10);
+	hold_at(GCHEAP_PHASE_MARK);
+	stolen = list->next;
+	list->next = NULL;
+	hold_at(GCHEAP_PHASE_SWEEP);
+}
+
+static bool verifies(char *options)
+{
+	struct outcome outcome = run_child(lose_an_object, options);
+
+	if (outcome.status && !strstr(outcome.text, "verification failed"))
+		FAIL("%s", outcome.text);
+	return outcome.status;
+}
+
+TEST(a_name_alone_switches_on)
+{
+	ASSERT_TRUE(verifies("verify=0,verify"));
+	ASSERT_TRUE(verifies("verify=0,verify=enabled"));
+	ASSERT_FALSE(verifies("verify,verify=N"));
+	open_heap(QUIET ",young,stress");
+	new_list(gc.thread, 3);
+	ASSERT_EQ(3, heap_stats().cycles);
+	close_heap();
+	open_heap(QUIET ",stress,stress=off");
+	new_list(gc.thread, 3);
+	ASSERT_EQ(0, heap_stats().cycles);
+}
+
 TEST(the_default_is_zgc_within_the_machines_memory)
 {
 	struct gch_stats stats = stats_with(NULL);
@@ -68,6 +154,17 @@ TEST(a_bad_option_is_named_with_what_is_allowed)
 		{ "max=1k", "max", "4m" },
 		{ "max=99999999999999999999g", "max", "1t" },
 		{ "max=", "max", "4m" },
+		{ "max", "needs a value", "75%" },
+		{ "max=0%", "0%", "75%" },
+		{ "max=101%", "101%", "75%" },
+		{ "max=1g%", "1g%", "75%" },
+		{ "collector=-", "collector", "shenandoah" },
+		{ "record", "needs a value", "path" },
+		{ "record=stdout", "stdout", "path" },
+		{ "record=on", "record", "path" },
+		{ "log=stderr max=1g", "log", "commas" },
+		{ "log=/dev/null;verify", "log", "commas" },
+		{ "max=1g workers=2", "max", "commas" },
 		{ "min=64m,max=16m", "min", "max" },
 		{ "workers=0", "workers", "1 to 64" },
 		{ "workers=65", "workers", "1 to 64" },
@@ -162,6 +259,37 @@ TEST(the_log_can_go_to_a_file)
 	ASSERT_GT(read(fd, text, sizeof(text) - 1), 0);
 	ASSERT_CONTAINS(text, "Pause Mark Start");
 	ASSERT_GE(check_log(text), 8);
+}
+
+static void log_and_show_stdout(void *destination)
+{
+	CHECK(dup2(STDERR_FILENO, STDOUT_FILENO) >= 0);
+	CHECK(freopen("/dev/null", "w", stderr));
+	log_a_cycle(destination);
+}
+
+static bool logs(void (*body)(void *), char *destination)
+{
+	struct outcome outcome = run_child(body, destination);
+
+	CHECK_EQ(0, outcome.status);
+	return strstr(outcome.text, "Pause Mark Start");
+}
+
+TEST(a_word_for_a_stream_or_for_nothing_makes_no_file)
+{
+	char directory[] = "/tmp/gcheap-log.XXXXXX";
+
+	ASSERT_TRUE(mkdtemp(directory) && !chdir(directory));
+	ASSERT_TRUE(logs(log_and_show_stdout, "stdout"));
+	ASSERT_TRUE(logs(log_and_show_stdout, "STDOUT"));
+	ASSERT_TRUE(logs(log_and_show_stdout, "-"));
+	ASSERT_TRUE(logs(log_a_cycle, "off,log"));
+	ASSERT_FALSE(logs(log_and_show_stdout, "stderr"));
+	ASSERT_FALSE(logs(log_a_cycle, "none,record=none"));
+	log_a_cycle("./stdout");
+	ASSERT_EQ(0, unlink("stdout"));
+	ASSERT_EQ(0, rmdir(directory));
 }
 
 static void *collect_while_cancelled(void *unused)

@@ -131,7 +131,9 @@ static int start_writer(struct gch_log *log)
 
 static int open_text(struct gch_log *log, const char *path)
 {
-	if (!strcmp(path, GCH_LOG_STDERR))
+	if (!strcmp(path, GCH_LOG_STDOUT))
+		log->text_fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+	else if (!strcmp(path, GCH_LOG_STDERR))
 		log->text_fd = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
 	else
 		log->text_fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);

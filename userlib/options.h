@@ -14,7 +14,7 @@
  * @config: without its addresses and span; max and workers are 0 for their defaults
  * @hosted: engine=hosted
  * @stress: N of stress=N, or 0
- * @log: a path, GCH_LOG_STDERR, or empty
+ * @log: a path, GCH_LOG_STDOUT, GCH_LOG_STDERR, or empty
  * @record: a path in which %p stands for the pid, or empty
  */
 struct gch_options {
@@ -25,6 +25,7 @@ struct gch_options {
 	char record[PATH_MAX];
 };
 
+#define GCH_LOG_STDOUT "stdout"
 #define GCH_LOG_STDERR "stderr"
 
 /** gch_options_parse() - the defaults, then @text unless it is NULL, then $GCHEAP_OPTIONS */

@@ -11,16 +11,18 @@
 /* clang-format off */
 const struct gch_unit gch_count_units[] = { { "", 1 }, {} };
 const struct gch_unit gch_percent_units[] = { { "", 1 }, { "%", 1 }, {} };
+const struct gch_unit gch_share_units[] = { { "%", GCH_WHOLE_SHARE / 100 }, {} };
 const struct gch_unit gch_size_units[] = {
 	{ "", 1 }, { "b", 1 },
-	{ "k", 1ULL << 10 }, { "kb", 1ULL << 10 }, { "kib", 1ULL << 10 },
-	{ "m", 1ULL << 20 }, { "mb", 1ULL << 20 }, { "mib", 1ULL << 20 },
-	{ "g", 1ULL << 30 }, { "gb", 1ULL << 30 }, { "gib", 1ULL << 30 },
-	{ "t", 1ULL << 40 }, { "tb", 1ULL << 40 }, { "tib", 1ULL << 40 },
+	{ "k", 1ULL << 10 }, { "kb", 1ULL << 10 }, { "ki", 1ULL << 10 }, { "kib", 1ULL << 10 },
+	{ "m", 1ULL << 20 }, { "mb", 1ULL << 20 }, { "mi", 1ULL << 20 }, { "mib", 1ULL << 20 },
+	{ "g", 1ULL << 30 }, { "gb", 1ULL << 30 }, { "gi", 1ULL << 30 }, { "gib", 1ULL << 30 },
+	{ "t", 1ULL << 40 }, { "tb", 1ULL << 40 }, { "ti", 1ULL << 40 }, { "tib", 1ULL << 40 },
 	{}
 };
 const struct gch_unit gch_time_units[] = {
-	{ "", 1000000 }, { "ns", 1 }, { "us", 1000 }, { "ms", 1000000 }, { "s", 1000000000 }, {}
+	{ "", 1000000 }, { "ns", 1 }, { "us", 1000 }, { "\u00b5s", 1000 }, { "ms", 1000000 },
+	{ "msec", 1000000 }, { "s", 1000000000 }, { "sec", 1000000000 }, {}
 };
 /* clang-format on */
 

@@ -12,8 +12,11 @@ struct gch_unit {
 	uint64_t scale;
 };
 
-extern const struct gch_unit gch_count_units[], gch_percent_units[], gch_size_units[],
-	gch_time_units[];
+/* A share is a percentage, read as millionths. */
+#define GCH_WHOLE_SHARE 1000000
+
+extern const struct gch_unit gch_count_units[], gch_percent_units[], gch_share_units[],
+	gch_size_units[], gch_time_units[];
 
 /** gch_parse_quantity() - read "1.5 GiB" and the like; false if malformed or too large */
 bool gch_parse_quantity(const char *text, const struct gch_unit *units, uint64_t *value);

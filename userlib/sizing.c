@@ -64,12 +64,11 @@ static uint64_t limit_of_line(char *line)
 	return UINT64_MAX;
 }
 
-static uint64_t default_max(const struct gcheap_limits *limits)
+uint64_t gch_memory_allowed(void)
 {
 	uint64_t least = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)getpagesize();
 	char text[PATH_MAX], *rest = text;
 
-	least = MIN(least, limits->memory);
 	if (gch_read_text("/proc/self/cgroup", text, sizeof(text)))
 		rest = NULL;
 	while (rest) {
@@ -77,6 +76,13 @@ static uint64_t default_max(const struct gcheap_limits *limits)
 
 		least = MIN(least, limit);
 	}
+	return least;
+}
+
+static uint64_t default_max(const struct gcheap_limits *limits)
+{
+	uint64_t allowed = gch_memory_allowed(), least = MIN(allowed, limits->memory);
+
 	return MIN(MAX(least / 4 * 3, GCHEAP_MIN_HEAP), GCHEAP_MAX_HEAP);
 }
 

@@ -3,7 +3,12 @@
 #ifndef GCH_SIZING_H
 #define GCH_SIZING_H
 
+#include <stdint.h>
+
 #include <gcheap_abi.h>
+
+/** gch_memory_allowed() - the machine's memory, or the least limit of the process's cgroups */
+uint64_t gch_memory_allowed(void);
 
 /**
  * gch_choose_sizes() - settle @config's max, min, workers and span_shift
