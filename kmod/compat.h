@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
- * The differences between Linux 6.12 and 6.18.
+ * The differences between the kernels from Linux 6.12 on. Stable series take changes from later
+ * ones, so each is told by a name that came with it. Kbuild looks for those that are not macros.
  */
 #ifndef GCHEAP_COMPAT_H
 #define GCHEAP_COMPAT_H
@@ -21,14 +22,41 @@ static inline struct vhost_task *gcheap_task_create(bool (*work)(void *), void (
 		       ERR_PTR(signal_pending(current) ? -ERESTARTNOINTR : -EAGAIN);
 }
 
-/* The release that brought multishot commands took an argument away. */
 static inline void gcheap_uring_done(struct io_uring_cmd *cmd, int result, unsigned int issue_flags)
 {
-#ifdef IORING_URING_CMD_MULTISHOT
+#ifdef GCHEAP_HAS_URING_DONE32
 	io_uring_cmd_done(cmd, result, issue_flags);
 #else
 	io_uring_cmd_done(cmd, result, 0, issue_flags);
 #endif
 }
+
+/*
+ * Defines @name, for io_uring_cmd_complete_in_task(), to call @function(cmd, issue_flags). Those
+ * include IO_URING_F_CANCEL if the ring or the submitter has gone, and with it the right to touch
+ * the submitter's memory.
+ */
+#ifdef IO_URING_CMD_TASK_WORK_ISSUE_FLAGS
+#define GCHEAP_URING_TASK_WORK(name, function)                            \
+	static void name(struct io_tw_req request, io_tw_token_t token)   \
+	{                                                                 \
+		function(io_uring_cmd_from_tw(request),                   \
+			 IO_URING_CMD_TASK_WORK_ISSUE_FLAGS |             \
+				 (token.cancel ? IO_URING_F_CANCEL : 0)); \
+	}
+#else
+/* Only some of these kernels say so themselves. They fall back on a kernel thread. */
+static inline bool gcheap_uring_is_orphan(struct io_uring_cmd *cmd)
+{
+	return current->flags & (PF_EXITING | PF_KTHREAD) ||
+	       percpu_ref_is_dying(&cmd_to_io_kiocb(cmd)->ctx->refs);
+}
+
+#define GCHEAP_URING_TASK_WORK(name, function)                                                \
+	static void name(struct io_uring_cmd *cmd, unsigned int flags)                        \
+	{                                                                                     \
+		function(cmd, flags | (gcheap_uring_is_orphan(cmd) ? IO_URING_F_CANCEL : 0)); \
+	}
+#endif
 
 #endif

@@ -150,7 +150,8 @@ static int forbid_writes(struct batch *batch, unsigned long address, unsigned lo
 	if (error || !survey.first_writable)
 		return 0;
 	size = survey.last_writable + PAGE_SIZE - survey.first_writable;
-	zap_vma_ptes(survey.vma, survey.first_writable, size);
+	unmap_mapping_range(survey.vma->vm_file->f_mapping,
+			    survey.first_writable - survey.vma->vm_start, size, true);
 	return walk(&survey, survey.first_writable, size, restore_entry);
 }
 

@@ -52,11 +52,13 @@ static int result_of(const struct waiter *request)
 static void finish(struct io_uring_cmd *cmd, unsigned int issue_flags)
 {
 	struct waiter *request = *state_of(cmd);
-	bool abandoned = issue_flags & (IO_URING_F_CANCEL | IO_URING_F_TASK_DEAD);
+	bool abandoned = issue_flags & IO_URING_F_CANCEL;
 
 	gcheap_uring_done(cmd, abandoned ? -ECANCELED : result_of(request), issue_flags);
 	kfree(request);
 }
+
+GCHEAP_URING_TASK_WORK(finish_in_task, finish)
 
 static void unlist(struct gc_platform *platform, struct waiter *request)
 {
@@ -68,7 +70,7 @@ static void unlist(struct gc_platform *platform, struct waiter *request)
 static void end_wait(struct waiter *request, int verdict)
 {
 	request->verdict = verdict;
-	io_uring_cmd_complete_in_task(request->cmd, finish);
+	io_uring_cmd_complete_in_task(request->cmd, finish_in_task);
 }
 
 void gcheap_uring_notify(struct gc_platform *platform)
@@ -171,7 +173,7 @@ static int collect(struct gc_platform *platform, struct waiter *request, u32 fla
 static int issue(struct gc_platform *platform, struct io_uring_cmd *cmd, unsigned int issue_flags)
 {
 	/* The SQE may still be in the ring that user space shares. */
-	const struct gcheap_uring_cmd *argument = io_uring_sqe_cmd(cmd->sqe);
+	const struct gcheap_uring_cmd *argument = (const void *)cmd->sqe->cmd;
 	u32 flags = READ_ONCE(argument->flags);
 	struct waiter request = {
 		.cmd = cmd,
