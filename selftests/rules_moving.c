@@ -158,6 +158,22 @@ TEST_F(flipping, a_pin_overrides_the_plan_or_fills_the_copy)
 	check_good_list(list, NODES);
 }
 
+/* The program writes to such a block while workers fill the destination that was meant for it. */
+TEST_F(flipping, a_source_that_a_pin_withdrew_is_not_copied)
+{
+	struct node *list = NULL;
+
+	open_heap(QUIET);
+	GCH_ROOTS(gc.thread, &list);
+	list = new_sparse_list(gc.thread, 100, 1);
+	hold_at(GCHEAP_PHASE_RELOCATE_START);
+	ASSERT_NE(NULL, gch_pin(gc.heap, list));
+	finish_cycle();
+	ASSERT_GT(heap_stats().flips, 0);
+	ASSERT_EQ(0, heap_stats().bytes_moved);
+	check_good_list(list, 100);
+}
+
 HEAP_FIXTURE(moving);
 MOVING_COLLECTORS(moving);
 

@@ -200,9 +200,13 @@ bool gc_plan_add(struct gc_heap *heap, struct gc_block *source, u8 role, u8 age)
 	return confirm_source(source, forward);
 }
 
-/* Copies those of a source's objects that go to @block, a run at a time. */
+/*
+ * Copies those of a source's objects that go to @block, a run at a time. Rule "pinned stays": a
+ * source that a pin took out of the plan is the program's again, so its room is zeroed instead.
+ */
 static u64 copy_objects(const struct gc_forward *forward, struct gc_block *block)
 {
+	bool withdrawn = READ_ONCE(forward->source->forward) != forward;
 	/* Places count on from the start of the first destination. */
 	u32 origin = forward->to[0] == gc_block_offset(block) ? 0 : forward->count;
 	u32 place = forward->rank[0], size = forward->size, slot, end = 0;
@@ -214,7 +218,10 @@ static u64 copy_objects(const struct gc_forward *forward, struct gc_block *block
 		end = find_next_zero_bit(forward->live, forward->count, slot);
 		from = max(place, origin);
 		to = min(place + end - slot, origin + forward->count);
-		if (from < to) {
+		if (from < to && withdrawn) {
+			memset((char *)block->memory + (size_t)(from - origin) * size, 0,
+			       (size_t)(to - from) * size);
+		} else if (from < to) {
 			memcpy((char *)block->memory + (size_t)(from - origin) * size,
 			       (char *)forward->source->memory +
 				       (size_t)(slot + from - place) * size,
