@@ -37,19 +37,22 @@ static u64 used_bytes(struct gc_heap *heap)
 	return atomic64_read(&heap->counters.used);
 }
 
-/* Blocks do not count where there are holes, or a few survivors in each would grow it for ever. */
-void gc_set_capacity(struct gc_heap *heap, u64 live)
+/*
+ * The @unjudged bytes do not count, or what one cycle overshot by would be the next one's capacity.
+ * Nor do blocks where there are holes, or a few survivors in each would grow it for ever.
+ */
+void gc_set_capacity(struct gc_heap *heap, u64 live, u64 unjudged)
 {
-	u64 growth = READ_ONCE(heap->pacer.growth) ?: DEFAULT_GROWTH;
-	u64 taken = heap->collector->has_eden ? claimed_bytes(heap) : used_bytes(heap);
-	u64 wanted = max3(live + live / 100 * growth, taken * 9 / 8,
+	u64 growth = READ_ONCE(heap->pacer.growth) ?: DEFAULT_GROWTH, claimed = claimed_bytes(heap);
+	u64 blocks = claimed - min(claimed, unjudged);
+	u64 wanted = max3(live + live / 100 * growth,
+			  (heap->collector->has_eden ? blocks : live) * 9 / 8,
 			  READ_ONCE(heap->pacer.min) ?: DEFAULT_MIN);
 
 	WRITE_ONCE(heap->pacer.live, live);
 	WRITE_ONCE(heap->pacer.capacity, min(wanted, hard_limit(heap)));
-	WRITE_ONCE(heap->pacer.in_blocks, heap->collector->moves ?
-						  max(wanted, claimed_bytes(heap) * 9 / 8) :
-						  heap->config.max);
+	WRITE_ONCE(heap->pacer.in_blocks,
+		   heap->collector->moves ? max(wanted, blocks * 9 / 8) : heap->config.max);
 }
 
 /* In whole blocks, if the heap may grow by @excess beyond its bounds. */
@@ -114,7 +117,7 @@ int gc_resize(struct gc_heap *heap, struct gcheap_sizing *sizing)
 	gc_set_limit(heap, max);
 	WRITE_ONCE(heap->pacer.min, sizing->min);
 	WRITE_ONCE(heap->pacer.growth, sizing->headroom);
-	gc_set_capacity(heap, READ_ONCE(heap->pacer.live));
+	gc_set_capacity(heap, READ_ONCE(heap->pacer.live), 0);
 	gc_set_triggers(heap, gc_room(heap) / 4);
 	return 0;
 }

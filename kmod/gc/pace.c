@@ -15,7 +15,7 @@ void gc_pace_init(struct gc_heap *heap)
 {
 	struct gc_pacer *pacer = &heap->pacer;
 
-	gc_set_capacity(heap, atomic64_read(&heap->counters.used));
+	gc_set_capacity(heap, atomic64_read(&heap->counters.used), 0);
 	gc_set_triggers(heap, gc_room(heap) / 3);
 	pacer->tick_ns = ktime_get_ns();
 	pacer->ended_ns = pacer->tick_ns;
@@ -110,7 +110,7 @@ void gc_pace_swept(struct gc_heap *heap)
 		atomic64_read(&heap->traces[GC_MARKING].scanned);
 	if (heap->marking.young)
 		return;
-	gc_set_capacity(heap, pacer->old);
+	gc_set_capacity(heap, pacer->old, new);
 	pacer->allocated_at_full = gc_allocated(heap);
 	WRITE_ONCE(pacer->external_at_full, atomic64_read(&pacer->external));
 }

@@ -16,7 +16,7 @@ static inline u64 gc_allocated(struct gc_heap *heap)
 
 /* capacity.c */
 
-void gc_set_capacity(struct gc_heap *heap, u64 live);
+void gc_set_capacity(struct gc_heap *heap, u64 live, u64 unjudged);
 /** gc_set_triggers() - make a cycle due when about @headroom bytes of room are left */
 void gc_set_triggers(struct gc_heap *heap, u64 headroom);
 /** gc_beyond_live() - the part of the capacity that is for new objects */
