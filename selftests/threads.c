@@ -264,6 +264,45 @@ TEST(a_thread_that_never_polls_is_named_and_the_others_wait_killably)
 	side_by_side(kill_a_process_that_waits_for_a_sluggard);
 }
 
+/* Reads the parent's root in every phase, and stores a result there. */
+static void *work_on_a_job(void *argument)
+{
+	gch_thread *thread = attach(), *parent = gc.thread;
+	struct node **shared = argument;
+
+	await(thread, &stage, 1);
+	gc.thread = thread;
+	for (unsigned int step = 0; next_phase(&step);) {
+		check_list(*shared, 100);
+		struct node *result = new_list(thread, 100);
+
+		*shared = result;
+	}
+	churn(thread, MIB / 4);
+	gc.thread = parent;
+	gch_detach(thread);
+	return NULL;
+}
+
+TEST_F(every, others_may_use_the_roots_of_a_blocked_thread)
+{
+	struct node *job = NULL;
+
+	open_heap(QUIET);
+	gch_thread *parent = gc.thread;
+
+	GCH_ROOTS(parent, &job);
+	job = new_list(parent, 100);
+	pthread_t worker = start_thread(work_on_a_job, &job);
+
+	gch_block(parent);
+	stage++;
+	ASSERT_EQ(0, pthread_join(worker, NULL));
+	gch_unblock(parent);
+	check_list(job, 100);
+	ASSERT_EQ(gc.collector->moves, heap_stats().bytes_moved > 0);
+}
+
 TEST_F(every, many_blocked_threads_keep_their_roots)
 {
 	static struct sleeper {

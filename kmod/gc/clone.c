@@ -84,10 +84,9 @@ static int copy_threads(struct gc_heap *heap, struct gc_heap *parent)
 			continue;
 		heap->threads.table[i] = (struct gc_thread){
 			.record = model->record,
-			.tid = model->tid,
 			.polled = model->polled,
 		};
-		gc_set_thread_state(heap, &heap->threads.table[i], GC_BLOCKED);
+		gc_update_thread(heap, &heap->threads.table[i], GC_BLOCKED, model->tid, false);
 	}
 	return 0;
 }

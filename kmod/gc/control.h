@@ -10,23 +10,38 @@
 /* threads.c */
 
 #define gc_for_each_thread(index, heap) \
-	for_each_set_bit(index, (heap)->threads.awake, (heap)->threads.capacity)
+	for_each_set_bit(index, (heap)->threads.attached, (heap)->threads.capacity)
 
 int gc_attach(struct gc_heap *heap, struct gcheap_word *word);
-int gc_detach(struct gc_heap *heap, struct gcheap_word *word);
 /** gc_thread() - the attached thread with this number, or NULL; under the heap's lock */
 struct gc_thread *gc_thread(struct gc_heap *heap, u32 number);
-void gc_set_thread_state(struct gc_heap *heap, struct gc_thread *thread, u8 state);
+/** gc_update_thread() - the one way to change these three, which keeps the hosts' counts */
+void gc_update_thread(struct gc_heap *heap, struct gc_thread *thread, u8 state, u32 tid,
+		      bool freezing);
+/** gc_find_host() - the system thread @tid, or NULL if all its records are blocked */
+struct gc_host *gc_find_host(struct gc_heap *heap, u32 tid);
 /** gc_read_record() - learn a thread's tid, and whether it says that it is *@blocked */
-int gc_read_record(struct gc_thread *thread, u32 *blocked);
+int gc_read_record(struct gc_heap *heap, struct gc_thread *thread, u32 *blocked);
 /** gc_set_active() - whether blocking needs a command; turning it on learns who is blocked */
 void gc_set_active(struct gc_heap *heap, bool active);
 /** gc_threads_reserve() - make room for @capacity threads */
 int gc_threads_reserve(struct gc_heap *heap, u32 capacity);
 void gc_threads_destroy(struct gc_heap *heap);
 
+static inline void gc_set_thread_state(struct gc_heap *heap, struct gc_thread *thread, u8 state)
+{
+	gc_update_thread(heap, thread, state, thread->tid, thread->freezing);
+}
+
+/* gc_is_busy() - a coroutine cannot be running while another on its system thread is parked. */
+static inline bool gc_is_busy(const struct gc_host *host)
+{
+	return host->running && !host->parked;
+}
+
 /* safepoint.c */
 
+int gc_detach(struct gc_heap *heap, struct gcheap_word *word);
 int gc_block_thread(struct gc_heap *heap, struct gcheap_word *word);
 int gc_unblock_thread(struct gc_heap *heap, struct gcheap_word *word);
 /** gc_park() - from here to gc_unpark(), pauses do not wait for thread @number */
@@ -35,10 +50,8 @@ int gc_park(struct gc_heap *heap, u32 number);
 int gc_unpark(struct gc_heap *heap, u32 number);
 /** gc_safepoint() - let a pause happen, if one is wanted */
 int gc_safepoint(struct gc_heap *heap, u32 number);
-/** gc_arrived() - @thread no longer holds up a pause; under the heap's lock */
-void gc_arrived(struct gc_heap *heap, struct gc_thread *thread);
-/** gc_wake_for_pause() - for a thread that has arrived, but will not do the pause's work */
-void gc_wake_for_pause(struct gc_heap *heap);
+/** gc_ask_again() - if the others have backed off for @tid, call them; under the heap's lock */
+void gc_ask_again(struct gc_heap *heap, u32 tid);
 void gc_request_stop(struct gc_heap *heap);
 /** gc_try_stop() - if every thread has arrived, keep them there; returns since when, or 0 */
 u64 gc_try_stop(struct gc_heap *heap);

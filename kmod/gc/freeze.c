@@ -9,21 +9,21 @@
 
 static void set_freezing(struct gc_heap *heap, u32 tid, bool freezing)
 {
+	u32 index, blocked;
+
 	guard(mutex)(&heap->lock);
 	WRITE_ONCE(heap->schedule.freezers, heap->schedule.freezers + (freezing ? 1 : -1));
-	for (u32 i = 0; i < heap->threads.capacity; i++, cond_resched()) {
-		struct gc_thread *thread = &heap->threads.table[i];
-		u32 blocked;
+	gc_for_each_thread(index, heap) {
+		struct gc_thread *thread = &heap->threads.table[index];
 
-		if (thread->state == GC_DETACHED)
-			continue;
 		if (freezing)
-			gc_read_record(thread, &blocked);
-		if (thread->tid != tid)
-			continue;
-		thread->freezing = freezing;
-		gc_arrived(heap, thread);
+			gc_read_record(heap, thread, &blocked);
+		if (thread->tid == tid)
+			gc_update_thread(heap, thread, thread->state, tid, freezing);
+		cond_resched();
 	}
+	if (freezing)
+		gc_ask_again(heap, tid);
 	gc_wake_waiters(heap);
 }
 
@@ -83,7 +83,6 @@ static void heal_everything(struct gc_heap *heap)
 		gc_leave(&access);
 	}
 	gc_visit_finalizers(heap, &visitor, true);
-	gc_catch_up_all(heap);
 }
 
 static int freeze(struct gc_heap *heap, u32 tid)

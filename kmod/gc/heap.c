@@ -56,6 +56,7 @@ static void init_locks_and_lists(struct gc_heap *heap)
 	spin_lock_init(&heap->schedule.request_lock);
 	spin_lock_init(&heap->log.lock);
 	init_waitqueue_head(&heap->schedule.worker_queue);
+	init_waitqueue_head(&heap->schedule.volunteer_queue);
 	init_waitqueue_head(&heap->schedule.waiter_queue);
 	INIT_LIST_HEAD(&heap->space.quarantine);
 	INIT_LIST_HEAD(&heap->space.snapshots);

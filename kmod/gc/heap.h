@@ -83,13 +83,20 @@ enum gc_thread_state {
 
 struct gc_thread {
 	u64 record;
-	u64 scanned; /* the roots.round in which its roots were marked */
-	u32 epoch;   /* the flip that its roots are good for */
 	u32 tid;
+	u32 host; /* while it is running or parked */
 	u8 state;
 	bool polled;
-	bool late;
 	bool freezing; /* its system thread is in GCHEAP_FREEZE */
+};
+
+/* A system thread that has a running or parked record. Hosts are numbered from 1. */
+struct gc_host {
+	u32 tid;
+	u32 next; /* in its bucket, or among the unused */
+	u32 running, parked, freezing;
+	bool late;  /* the others have backed off for it */
+	u32 bucket; /* the first host whose tid hashes to this entry */
 };
 
 enum gc_stop {
@@ -102,10 +109,13 @@ enum gc_stop {
 /* Under the heap's lock. The table moves only under roots.lock as well. */
 struct gc_threads {
 	struct gc_thread *table;
-	unsigned long *awake; /* running or parked */
-	u32 capacity;
+	struct gc_host *hosts;
+	unsigned long *attached;
+	u32 capacity; /* of those three; a power of two */
 	u32 count;
-	u32 first_free;
+	u32 unused_host;
+	u32 busy_hosts;	    /* that have a running record and no parked one */
+	u32 freezing_hosts; /* of those */
 	bool active;
 	u32 stop;
 	u32 freezer;  /* tid that a stop leaves running */
@@ -114,13 +124,13 @@ struct gc_threads {
 	u64 arrived_ns; /* when the first thread that wanted to run was kept waiting */
 	u64 stopped_ns;
 	u64 patience_ns;
+	u64 chase_ns; /* when to look for threads that are gone */
 };
 
 struct gc_roots {
 	struct mutex lock;	  /* also held while any thread's roots are visited */
 	struct gc_vector globals; /* address and count, in pairs */
 	u64 slots;
-	u64 round;
 	atomic_t pins;
 	bool frozen; /* the heap is ready to be cloned */
 };
@@ -332,7 +342,9 @@ struct gc_schedule {
 
 	atomic_t changes;
 	wait_queue_head_t worker_queue;
-	wait_queue_head_t waiter_queue;
+	atomic_t volunteers; /* waiting threads that are woken to help */
+	wait_queue_head_t volunteer_queue;
+	wait_queue_head_t waiter_queue; /* the rest */
 };
 
 struct gc_client {

@@ -92,7 +92,6 @@ static void start(struct gc_heap *heap, enum gc_mark_state state)
 	gc_trace_begin(gc_marking(heap), heap->marking.birth + 1, strongest_kind(heap));
 	heap->marking.scanned = 0;
 	WRITE_ONCE(heap->marking.run_epoch, GC_NEVER);
-	WRITE_ONCE(heap->roots.round, heap->roots.round + 1);
 	gc_set_mark_state(heap, state);
 	gc_tell(heap, weak_barrier, !heap->marking.young);
 }
@@ -126,7 +125,6 @@ static enum gc_outcome mark_other_roots(struct gc_heap *heap)
 {
 	struct gc_visitor visitor = gc_marking_visitor(heap, gc_marking(heap));
 
-	gc_catch_up_all(heap);
 	gc_visit_finalizers(heap, &visitor, heap->marking.young);
 	return atomic_read(&heap->roots.pins) ? GC_NEXT : GC_SKIP;
 }
@@ -211,7 +209,6 @@ static enum gc_outcome begin_regrey(struct gc_heap *heap)
 		gc_withdraw_grants(heap);
 		return GC_BACK;
 	}
-	gc_catch_up_all(heap);
 	return GC_NEXT;
 }
 

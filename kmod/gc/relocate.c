@@ -222,14 +222,7 @@ static void relocate(struct gc_worker *worker, struct gc_region *region)
 	gc_with_blocks(worker->heap, region, 8, fill_block);
 }
 
-/* Once the cycle is over, a thread unblocks without asking, so its roots must be good by then. */
-static enum gc_outcome heal_sleepers(struct gc_heap *heap)
-{
-	gc_catch_up_all(heap);
-	return GC_NEXT;
-}
-
-const struct gc_verb gc_relocate = { .region = relocate, .end = heal_sleepers };
+const struct gc_verb gc_relocate = { .region = relocate };
 
 static void free_sources(struct gc_worker *worker, struct gc_region *region)
 {
@@ -255,8 +248,6 @@ static void wait_for_forwarders(struct gc_heap *heap)
 {
 	struct gc_region *region;
 
-	mutex_lock(&heap->roots.lock);
-	mutex_unlock(&heap->roots.lock);
 	mutex_lock(&heap->finalizers.lock);
 	mutex_unlock(&heap->finalizers.lock);
 	gc_for_each_region(region, heap) {

@@ -157,68 +157,23 @@ static void visit_globals(struct gc_heap *heap, struct gc_visitor *visitor)
 	}
 }
 
-static struct gc_visitor root_visitor(struct gc_heap *heap)
+/* Rule "all roots": a blocked thread's too, since a running one may have their addresses. */
+static void visit_program(struct gc_heap *heap, struct gc_visitor *visitor)
 {
-	return gc_marking_visitor(heap, gc_is_marking(heap) ? gc_marking(heap) : NULL);
-}
-
-static void fix_thread(struct gc_heap *heap, struct gc_visitor *visitor, struct gc_thread *thread)
-{
-	visit_thread(heap, visitor, thread);
-	/* Both pair with the acquires in gc_lags(), after which the thread may run. */
-	smp_store_release(&thread->epoch, visitor->colours.epoch);
-	if (visitor->trace)
-		smp_store_release(&thread->scanned, heap->roots.round); /* likewise */
-}
-
-bool gc_lags(struct gc_heap *heap, const struct gc_thread *thread)
-{
-	/* Pairs with the release in fix_thread(). */
-	if (smp_load_acquire(&thread->epoch) != gc_colours(heap).epoch)
-		return true;
-	if (!gc_is_marking(heap))
-		return false;
-	/* Likewise. */
-	return smp_load_acquire(&thread->scanned) != READ_ONCE(heap->roots.round);
-}
-
-/* Returns false past the end of the table. */
-static bool catch_up(struct gc_heap *heap, u32 index)
-{
-	struct gc_visitor visitor;
-	struct gc_thread *thread;
-
-	guard(mutex)(&heap->roots.lock);
-	if (index >= heap->threads.capacity)
-		return false;
-	thread = &heap->threads.table[index];
-	if (READ_ONCE(thread->state) != GC_DETACHED && gc_lags(heap, thread)) {
-		visitor = root_visitor(heap);
-		fix_thread(heap, &visitor, thread);
-	}
-	return true;
-}
-
-void gc_catch_up(struct gc_heap *heap, u32 index)
-{
-	catch_up(heap, index);
-}
-
-void gc_catch_up_all(struct gc_heap *heap)
-{
-	for (u32 index = 0; !gc_dead(heap) && catch_up(heap, index); index++)
-		cond_resched();
-}
-
-void gc_fix_roots(struct gc_heap *heap)
-{
-	struct gc_visitor visitor = root_visitor(heap);
 	u32 index;
 
 	guard(mutex)(&heap->roots.lock);
 	gc_for_each_thread(index, heap)
-		fix_thread(heap, &visitor, &heap->threads.table[index]);
-	visit_globals(heap, &visitor);
+		visit_thread(heap, visitor, &heap->threads.table[index]);
+	visit_globals(heap, visitor);
+}
+
+void gc_fix_roots(struct gc_heap *heap)
+{
+	struct gc_visitor visitor =
+		gc_marking_visitor(heap, gc_is_marking(heap) ? gc_marking(heap) : NULL);
+
+	visit_program(heap, &visitor);
 }
 
 void gc_visit_pins(struct gc_region *region, struct gc_visitor *visitor)
@@ -238,12 +193,7 @@ void gc_visit_all_roots(struct gc_heap *heap, struct gc_visitor *visitor)
 {
 	struct gc_region *region;
 
-	scoped_guard(mutex, &heap->roots.lock) {
-		for (u32 index = 0; index < heap->threads.capacity && !gc_breathe(heap); index++)
-			if (READ_ONCE(heap->threads.table[index].state) != GC_DETACHED)
-				visit_thread(heap, visitor, &heap->threads.table[index]);
-		visit_globals(heap, visitor);
-	}
+	visit_program(heap, visitor);
 	gc_visit_finalizers(heap, visitor, true);
 	if (atomic_read(&heap->roots.pins))
 		gc_for_each_region(region, heap)

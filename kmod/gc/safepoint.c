@@ -9,11 +9,13 @@
  *
  * Those that wait too long for a late thread back off and run on. Each time that happens they are
  * twice as patient, so that threads that seldom poll still come to meet.
+ *
+ * An arrival takes constant time, and only the last wakes anyone.
  */
 #include "control.h"
-#include "tracing.h"
 
 #define PATIENCE_NS NSEC_PER_MSEC
+#define CHASE_NS    (10 * NSEC_PER_MSEC)
 #define OVERDUE_NS  (2 * NSEC_PER_SEC)
 
 static void set_poll(struct gc_heap *heap, struct gc_thread *thread, bool polled)
@@ -25,31 +27,19 @@ static void set_poll(struct gc_heap *heap, struct gc_thread *thread, bool polled
 	thread->polled = polled;
 }
 
-/* A coroutine cannot be running while another on its system thread is parked. */
-static bool holds_up_stop(struct gc_heap *heap, const struct gc_thread *thread)
+static struct gc_host *host_of(struct gc_heap *heap, const struct gc_thread *thread)
 {
-	struct gc_threads *threads = &heap->threads;
-	u32 index;
-
-	if (thread->state != GC_RUNNING || (threads->freezer && thread->freezing))
-		return false;
-	gc_for_each_thread(index, heap) {
-		if (threads->table[index].state == GC_PARKED &&
-		    threads->table[index].tid == thread->tid)
-			return false;
-	}
-	return true;
+	return thread->host ? &heap->threads.hosts[thread->host - 1] : NULL;
 }
 
-static struct gc_thread *first_latecomer(struct gc_heap *heap)
+static bool holds_up_stop(struct gc_heap *heap, const struct gc_host *host)
 {
-	u32 index;
+	return host && gc_is_busy(host) && !(heap->threads.freezer && host->freezing);
+}
 
-	gc_for_each_thread(index, heap) {
-		if (gc_breathe(heap) || holds_up_stop(heap, &heap->threads.table[index]))
-			return &heap->threads.table[index];
-	}
-	return NULL;
+static bool all_have_arrived(const struct gc_threads *threads)
+{
+	return threads->busy_hosts == (threads->freezer ? threads->freezing_hosts : 0);
 }
 
 static void set_stop(struct gc_heap *heap, enum gc_stop stop)
@@ -69,7 +59,8 @@ static void ask_everyone(struct gc_heap *heap)
 	gc_for_each_thread(index, heap) {
 		struct gc_thread *thread = &threads->table[index];
 
-		thread->late = false;
+		if (thread->host)
+			host_of(heap, thread)->late = false;
 		if (thread->state == GC_RUNNING)
 			set_poll(heap, thread, true);
 	}
@@ -89,7 +80,7 @@ u64 gc_try_stop(struct gc_heap *heap)
 	struct gc_threads *threads = &heap->threads;
 
 	guard(mutex)(&heap->lock);
-	if (first_latecomer(heap))
+	if (!all_have_arrived(threads))
 		return 0;
 	set_stop(heap, GC_STOP_STOPPED);
 	threads->stopped_ns = ktime_get_ns();
@@ -102,16 +93,34 @@ void gc_resume(struct gc_heap *heap)
 	set_stop(heap, GC_STOP_NONE);
 }
 
-void gc_arrived(struct gc_heap *heap, struct gc_thread *thread)
+/* Takes @thread out of the running. Returns whether a pause was waiting for it alone. */
+static bool arrive(struct gc_heap *heap, struct gc_thread *thread, u8 state)
 {
-	if (heap->threads.stop == GC_STOP_BACKED_OFF && thread->late)
+	struct gc_threads *threads = &heap->threads;
+	bool was_late = thread->host && host_of(heap, thread)->late;
+
+	gc_set_thread_state(heap, thread, state);
+	if (threads->stop == GC_STOP_BACKED_OFF && was_late)
 		ask_everyone(heap);
+	if (threads->stop == GC_STOP_NONE || threads->stop == GC_STOP_STOPPED ||
+	    !all_have_arrived(threads))
+		return false;
 	gc_changed(heap);
+	return true;
 }
 
-void gc_wake_for_pause(struct gc_heap *heap)
+void gc_ask_again(struct gc_heap *heap, u32 tid)
 {
-	if (gc_stop_state(heap) == GC_STOP_NONE)
+	struct gc_host *host = heap->threads.capacity ? gc_find_host(heap, tid) : NULL;
+
+	if (heap->threads.stop == GC_STOP_BACKED_OFF && host && host->late)
+		ask_everyone(heap);
+}
+
+/* For a thread that will not do the pause's work itself. */
+static void leave(struct gc_heap *heap, struct gc_thread *thread, u8 state)
+{
+	if (!arrive(heap, thread, state))
 		return;
 	gc_wake_workers(heap);
 	gc_wake_waiters(heap);
@@ -123,9 +132,10 @@ static void back_off(struct gc_heap *heap, u64 now)
 	u32 index;
 
 	gc_for_each_thread(index, heap) {
-		struct gc_thread *thread = &threads->table[index];
+		struct gc_host *host = host_of(heap, &threads->table[index]);
 
-		thread->late = gc_breathe(heap) || holds_up_stop(heap, thread);
+		if (host)
+			host->late = holds_up_stop(heap, host);
 	}
 	gc_count_pause(heap, now - threads->arrived_ns);
 	atomic64_inc(&heap->counters.backoffs);
@@ -134,55 +144,80 @@ static void back_off(struct gc_heap *heap, u64 now)
 	gc_wake_waiters(heap);
 }
 
+static void drop_the_gone(struct gc_heap *heap)
+{
+	u32 index;
+
+	gc_for_each_thread(index, heap) {
+		struct gc_thread *thread = &heap->threads.table[index];
+
+		if (thread->state == GC_RUNNING && !plat_thread_exists(thread->tid))
+			leave(heap, thread, GC_DETACHED);
+		cond_resched();
+	}
+}
+
+/* However many are waiting, one at a time looks, and for no more than a tenth of the time. */
 bool gc_chase_late(struct gc_heap *heap)
 {
 	struct gc_threads *threads = &heap->threads;
-	struct gc_thread *thread;
-	u32 stop = gc_stop_state(heap), index;
+	u64 now = ktime_get_ns(), due = READ_ONCE(threads->chase_ns), start;
+	u32 stop = gc_stop_state(heap);
 
 	if (stop != GC_STOP_REQUESTED && stop != GC_STOP_BACKED_OFF)
 		return false;
+	if (now < due || cmpxchg(&threads->chase_ns, due, U64_MAX) != due)
+		return false;
 	guard(mutex)(&heap->roots.lock);
 	guard(mutex)(&heap->lock);
-	gc_for_each_thread(index, heap) {
-		thread = &threads->table[index];
-		if (thread->state == GC_RUNNING && !plat_thread_exists(thread->tid)) {
-			gc_set_thread_state(heap, thread, GC_DETACHED);
-			gc_arrived(heap, thread);
-		}
-		cond_resched();
-	}
-	thread = first_latecomer(heap);
-	return thread && threads->stop != GC_STOP_NONE && !threads->noticed &&
-	       ktime_get_ns() - threads->requested_ns > OVERDUE_NS;
+	start = ktime_get_ns();
+	drop_the_gone(heap);
+	now = ktime_get_ns();
+	WRITE_ONCE(threads->chase_ns, now + max_t(u64, CHASE_NS, 10 * (now - start)));
+	return !all_have_arrived(threads) && threads->stop != GC_STOP_NONE && !threads->noticed &&
+	       now - threads->requested_ns > OVERDUE_NS;
 }
 
 int gc_notice(struct gc_heap *heap, struct gcheap_word *word)
 {
+	struct gc_threads *threads = &heap->threads;
+	u32 index;
+
+	guard(mutex)(&heap->lock);
+	threads->noticed = true;
+	word->value = 0;
+	gc_for_each_thread(index, heap) {
+		struct gc_thread *thread = &threads->table[index];
+
+		if (threads->stop != GC_STOP_NONE && holds_up_stop(heap, host_of(heap, thread))) {
+			word->value = thread->tid;
+			break;
+		}
+	}
+	return 0;
+}
+
+static int leave_as(struct gc_heap *heap, u32 number, u8 state)
+{
 	struct gc_thread *thread;
 
 	guard(mutex)(&heap->lock);
-	thread = heap->threads.stop == GC_STOP_NONE ? NULL : first_latecomer(heap);
-	word->value = thread ? thread->tid : 0;
-	heap->threads.noticed = true;
+	thread = gc_thread(heap, number);
+	if (!thread)
+		return -EINVAL;
+	leave(heap, thread, state);
 	return 0;
 }
 
 int gc_block_thread(struct gc_heap *heap, struct gcheap_word *word)
 {
-	struct gc_thread *thread;
+	return leave_as(heap, word->thread, GC_BLOCKED);
+}
 
-	guard(mutex)(&heap->lock);
-	thread = gc_thread(heap, word->thread);
-	if (!thread)
-		return -EINVAL;
-	/* With no snapshot, what it did to its roots while it ran has to be seen. */
-	if (READ_ONCE(heap->marking.state) == GC_REGREYING)
-		smp_store_release(&thread->scanned, 0); /* Pairs with the acquire in gc_lags(). */
-	gc_set_thread_state(heap, thread, GC_BLOCKED);
-	gc_arrived(heap, thread);
-	gc_wake_for_pause(heap);
-	return 0;
+int gc_detach(struct gc_heap *heap, struct gcheap_word *word)
+{
+	guard(mutex)(&heap->roots.lock);
+	return leave_as(heap, word->thread, GC_DETACHED);
 }
 
 /* A conservative heap has no threads, and its commands say 0. */
@@ -202,11 +237,9 @@ int gc_park(struct gc_heap *heap, u32 number)
 	thread = gc_thread(heap, number);
 	if (!thread)
 		return -EINVAL;
-	if (thread->state == GC_BLOCKED && gc_read_record(thread, &blocked))
+	if (thread->state == GC_BLOCKED && gc_read_record(heap, thread, &blocked))
 		return -EFAULT;
-	gc_set_thread_state(heap, thread, GC_PARKED);
-	gc_arrived(heap, thread);
-	if (heap->threads.freezer)
+	if (arrive(heap, thread, GC_PARKED) && heap->threads.freezer)
 		gc_wake_waiters(heap);
 	return 0;
 }
@@ -219,7 +252,7 @@ static int stop_has_changed(struct gc_heap *heap, const struct gc_waiter *waiter
 }
 
 /* Returns 1 if the thread is running again, 0 if it has to wait as @waiter says, or an errno. */
-static int try_to_run(struct gc_heap *heap, u32 number, struct gc_waiter *waiter, bool *lags)
+static int try_to_run(struct gc_heap *heap, u32 number, struct gc_waiter *waiter)
 {
 	struct gc_threads *threads = &heap->threads;
 	struct gc_thread *thread;
@@ -234,7 +267,7 @@ static int try_to_run(struct gc_heap *heap, u32 number, struct gc_waiter *waiter
 
 		threads->arrived_ns = threads->arrived_ns ?: now;
 		waiter->deadline_ns = threads->arrived_ns + threads->patience_ns;
-		if (now >= waiter->deadline_ns && first_latecomer(heap))
+		if (now >= waiter->deadline_ns && !all_have_arrived(threads))
 			back_off(heap, now);
 		else if (now >= waiter->deadline_ns)
 			waiter->deadline_ns = now + threads->patience_ns;
@@ -243,58 +276,50 @@ static int try_to_run(struct gc_heap *heap, u32 number, struct gc_waiter *waiter
 		return 0;
 	gc_set_thread_state(heap, thread, GC_RUNNING);
 	set_poll(heap, thread, false);
-	*lags = gc_lags(heap, thread);
 	return 1;
 }
 
 int gc_unpark(struct gc_heap *heap, u32 number)
 {
 	struct gc_waiter waiter = { .is_over = stop_has_changed, .help = GC_HELP_BRIEFLY };
-	bool lags = false;
 	int result;
 
 	if (needs_no_thread(heap, number))
 		return 0;
-	while (!(result = try_to_run(heap, number, &waiter, &lags))) {
+	while (!(result = try_to_run(heap, number, &waiter))) {
 		result = gc_wait(heap, &waiter);
 		if (result && result != -ETIME)
 			return result;
 	}
-	if (lags)
-		gc_catch_up(heap, number - 1);
 	return min(result, 0) ?: gc_dead(heap);
 }
 
 /* While another record of its system thread is running, no pause is, and none can start. */
 static bool join_sibling(struct gc_heap *heap, u32 number)
 {
+	struct gc_threads *threads = &heap->threads;
 	struct gc_thread *thread;
-	u32 index, blocked;
+	struct gc_host *host;
+	u32 blocked;
 
 	guard(mutex)(&heap->lock);
 	thread = gc_thread(heap, number);
-	if (!thread || thread->state == GC_PARKED || heap->threads.stop == GC_STOP_STOPPED ||
-	    gc_read_record(thread, &blocked))
+	if (!thread || thread->state == GC_PARKED || threads->stop == GC_STOP_STOPPED ||
+	    gc_read_record(heap, thread, &blocked))
 		return false;
-	gc_for_each_thread(index, heap) {
-		const struct gc_thread *other = &heap->threads.table[index];
-
-		if (other != thread && other->tid == thread->tid && other->state == GC_RUNNING) {
-			gc_set_thread_state(heap, thread, GC_RUNNING);
-			thread->late = other->late;
-			set_poll(heap, thread, other->polled);
-			return true;
-		}
-	}
-	return false;
+	host = gc_find_host(heap, thread->tid);
+	if (!host || host->running == (thread->state == GC_RUNNING))
+		return false;
+	gc_set_thread_state(heap, thread, GC_RUNNING);
+	set_poll(heap, thread,
+		 threads->stop == GC_STOP_REQUESTED ||
+			 (threads->stop == GC_STOP_BACKED_OFF && host->late));
+	return true;
 }
 
 int gc_unblock_thread(struct gc_heap *heap, struct gcheap_word *word)
 {
-	if (!join_sibling(heap, word->thread))
-		return gc_safepoint(heap, word->thread);
-	gc_catch_up(heap, word->thread - 1);
-	return 0;
+	return join_sibling(heap, word->thread) ? 0 : gc_safepoint(heap, word->thread);
 }
 
 int gc_safepoint(struct gc_heap *heap, u32 number)

@@ -1,50 +1,144 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /*
- * The table of attached threads.
+ * The table of attached threads, and the count of system threads that would hold up a pause.
  *
  * Between cycles a thread blocks and unblocks by writing its own record, and the table does not know.
  * A cycle begins by setting `active` and then reading the records, while a thread writes its record
- * and then reads `active`, so one of them sees the other. From then on the table is exact, and a
- * pause has no need to look at the threads that are blocked.
+ * and then reads `active`, so one of them sees the other. From then on the table is exact.
  */
+#include <linux/hash.h>
+#include <linux/log2.h>
 
 #include "colour.h"
 #include "control.h"
 
 #define MIN_THREADS 64U
 
-static size_t awake_bytes(u32 capacity)
+static size_t table_bytes(u32 capacity)
 {
-	return BITS_TO_LONGS(capacity) * sizeof(long);
+	return capacity * (sizeof(struct gc_thread) + sizeof(struct gc_host)) + capacity / 8;
 }
 
 void gc_threads_destroy(struct gc_heap *heap)
 {
-	struct gc_threads *threads = &heap->threads;
+	gc_free(heap, heap->threads.table, table_bytes(heap->threads.capacity));
+}
 
-	gc_free(heap, threads->table, threads->capacity * sizeof(*threads->table));
-	gc_free(heap, threads->awake, awake_bytes(threads->capacity));
+/* The link that leads to the host with this @tid, which is 0 if there is none. */
+static u32 *link_to_host(struct gc_threads *threads, u32 tid)
+{
+	u32 *link = &threads->hosts[hash_64(tid, ilog2(threads->capacity))].bucket;
+
+	while (*link && threads->hosts[*link - 1].tid != tid)
+		link = &threads->hosts[*link - 1].next;
+	return link;
+}
+
+struct gc_host *gc_find_host(struct gc_heap *heap, u32 tid)
+{
+	u32 number = *link_to_host(&heap->threads, tid);
+
+	return number ? &heap->threads.hosts[number - 1] : NULL;
+}
+
+/* There are as many hosts as records, so one is always left. */
+static u32 take_host(struct gc_threads *threads, u32 tid)
+{
+	u32 *link = link_to_host(threads, tid);
+	struct gc_host *host;
+
+	if (*link)
+		return *link;
+	*link = threads->unused_host;
+	host = &threads->hosts[*link - 1];
+	threads->unused_host = host->next;
+	*host = (struct gc_host){ .tid = tid, .bucket = host->bucket };
+	return *link;
+}
+
+static void drop_host_if_idle(struct gc_threads *threads, u32 number)
+{
+	struct gc_host *host = &threads->hosts[number - 1];
+
+	if (host->running || host->parked)
+		return;
+	*link_to_host(threads, host->tid) = host->next;
+	host->next = threads->unused_host;
+	threads->unused_host = number;
+}
+
+static void count_host(struct gc_threads *threads, const struct gc_host *host, int sign)
+{
+	threads->busy_hosts += sign * gc_is_busy(host);
+	threads->freezing_hosts += sign * (gc_is_busy(host) && host->freezing);
+}
+
+static void count_thread(struct gc_threads *threads, const struct gc_thread *thread, int sign)
+{
+	struct gc_host *host;
+
+	if (!thread->host)
+		return;
+	host = &threads->hosts[thread->host - 1];
+	count_host(threads, host, -1);
+	host->running += sign * (thread->state == GC_RUNNING);
+	host->parked += sign * (thread->state == GC_PARKED);
+	host->freezing += sign * thread->freezing;
+	count_host(threads, host, 1);
+}
+
+void gc_update_thread(struct gc_heap *heap, struct gc_thread *thread, u8 state, u32 tid,
+		      bool freezing)
+{
+	struct gc_threads *threads = &heap->threads;
+	bool awake = state == GC_RUNNING || state == GC_PARKED;
+
+	count_thread(threads, thread, -1);
+	if (thread->host && (!awake || tid != thread->tid))
+		drop_host_if_idle(threads, thread->host);
+	if ((state == GC_DETACHED) != (thread->state == GC_DETACHED)) {
+		change_bit(thread - threads->table, threads->attached);
+		WRITE_ONCE(threads->count, threads->count + (state == GC_DETACHED ? -1 : 1));
+	}
+	thread->host = awake ? take_host(threads, tid) : 0;
+	thread->freezing = freezing;
+	thread->state = state;
+	WRITE_ONCE(thread->tid, tid);
+	count_thread(threads, thread, 1);
 }
 
 int gc_threads_reserve(struct gc_heap *heap, u32 capacity)
 {
-	struct gc_threads *threads = &heap->threads;
-	struct gc_thread *table = gc_alloc(heap, capacity * sizeof(*table));
-	unsigned long *awake = gc_alloc(heap, awake_bytes(capacity));
+	struct gc_thread *table = gc_alloc(heap, table_bytes(capacity));
+	struct gc_threads *threads = &heap->threads, old = *threads;
+	u32 index;
 
-	if (!table || !awake) {
-		gc_free(heap, table, capacity * sizeof(*table));
-		gc_free(heap, awake, awake_bytes(capacity));
+	if (!table)
 		return -ENOMEM;
-	}
-	if (threads->capacity) {
-		memcpy(table, threads->table, threads->capacity * sizeof(*table));
-		memcpy(awake, threads->awake, awake_bytes(threads->capacity));
-	}
-	gc_threads_destroy(heap);
 	threads->table = table;
-	threads->awake = awake;
+	threads->hosts = (struct gc_host *)(table + capacity);
+	threads->attached = (unsigned long *)(threads->hosts + capacity);
 	threads->capacity = capacity;
+	threads->unused_host = capacity;
+	for (index = 0; index < capacity; index++)
+		threads->hosts[index].next = index;
+	if (!old.capacity)
+		return 0;
+	memcpy(table, old.table, old.capacity * sizeof(*table));
+	memcpy(threads->attached, old.attached, old.capacity / 8);
+	gc_for_each_thread(index, heap) {
+		struct gc_host *host, *was;
+
+		if (!table[index].host)
+			continue;
+		was = &old.hosts[table[index].host - 1];
+		table[index].host = take_host(threads, was->tid);
+		host = &threads->hosts[table[index].host - 1];
+		*host = (struct gc_host){ was->tid,	 host->next, was->running, was->parked,
+					  was->freezing, was->late,  host->bucket };
+		cond_resched();
+	}
+	gc_free(heap, old.table, table_bytes(old.capacity));
 	return 0;
 }
 
@@ -60,42 +154,33 @@ struct gc_thread *gc_thread(struct gc_heap *heap, u32 number)
 	return thread->state == GC_DETACHED ? NULL : thread;
 }
 
-void gc_set_thread_state(struct gc_heap *heap, struct gc_thread *thread, u8 state)
+static int read_record(u64 address, u32 *tid, u32 *blocked)
 {
-	struct gc_threads *threads = &heap->threads;
-	u32 index = thread - threads->table;
-	bool awake = state == GC_RUNNING || state == GC_PARKED;
+	struct gcheap_thread __user *record = u64_to_user_ptr(address);
 
-	if (awake != test_bit(index, threads->awake))
-		change_bit(index, threads->awake);
-	WRITE_ONCE(threads->count,
-		   threads->count + (thread->state == GC_DETACHED) - (state == GC_DETACHED));
-	if (state == GC_DETACHED)
-		threads->first_free = min(threads->first_free, index);
-	WRITE_ONCE(thread->state, state);
+	return get_user(*blocked, &record->blocked) || get_user(*tid, &record->tid) ? -EFAULT : 0;
 }
 
-int gc_read_record(struct gc_thread *thread, u32 *blocked)
+int gc_read_record(struct gc_heap *heap, struct gc_thread *thread, u32 *blocked)
 {
-	struct gcheap_thread __user *record = u64_to_user_ptr(thread->record);
 	u32 tid;
 
-	if (get_user(*blocked, &record->blocked) || get_user(tid, &record->tid))
+	if (read_record(thread->record, &tid, blocked))
 		return -EFAULT;
-	WRITE_ONCE(thread->tid, tid);
+	if (tid != thread->tid)
+		gc_update_thread(heap, thread, thread->state, tid, thread->freezing);
 	return 0;
 }
 
 int gc_attach(struct gc_heap *heap, struct gcheap_word *word)
 {
-	struct gc_thread new = { .record = word->value, .epoch = gc_colours(heap).epoch };
 	struct gc_threads *threads = &heap->threads;
-	u32 index, blocked;
+	u32 index, tid, blocked;
 	int error;
 
 	if (word->value % 8 || gc_has_flag(heap, GCHEAP_CONSERVATIVE))
 		return -EINVAL;
-	error = gc_read_record(&new, &blocked);
+	error = read_record(word->value, &tid, &blocked);
 	if (error)
 		return error;
 
@@ -107,33 +192,17 @@ int gc_attach(struct gc_heap *heap, struct gcheap_word *word)
 		error = gc_threads_reserve(heap, max(MIN_THREADS, 2 * threads->capacity));
 	if (error)
 		return error;
-	for (index = threads->first_free; threads->table[index].state != GC_DETACHED; index++)
-		;
-	threads->first_free = index + 1;
-	threads->table[index] = new;
-	gc_set_thread_state(heap, &threads->table[index], GC_BLOCKED);
+	index = find_next_zero_bit(threads->attached, threads->capacity, 0);
+	threads->table[index] = (struct gc_thread){ .record = word->value };
+	gc_update_thread(heap, &threads->table[index], GC_BLOCKED, tid, false);
 	word->value = index + 1;
-	return 0;
-}
-
-int gc_detach(struct gc_heap *heap, struct gcheap_word *word)
-{
-	struct gc_thread *thread;
-
-	guard(mutex)(&heap->roots.lock);
-	guard(mutex)(&heap->lock);
-	thread = gc_thread(heap, word->thread);
-	if (!thread)
-		return -EINVAL;
-	gc_set_thread_state(heap, thread, GC_DETACHED);
-	gc_arrived(heap, thread);
-	gc_wake_for_pause(heap);
 	return 0;
 }
 
 void gc_set_active(struct gc_heap *heap, bool active)
 {
 	struct gc_threads *threads = &heap->threads;
+	u32 index, blocked;
 
 	guard(mutex)(&heap->lock);
 	if (threads->active == active)
@@ -143,17 +212,15 @@ void gc_set_active(struct gc_heap *heap, bool active)
 	if (!active)
 		return;
 	smp_mb(); /* Pairs with the fence in the library's gch_block() and gch_unblock(). */
-	for (u32 i = 0; i < threads->capacity; i++, cond_resched()) {
-		struct gc_thread *thread = &threads->table[i];
-		u32 blocked;
+	gc_for_each_thread(index, heap) {
+		struct gc_thread *thread = &threads->table[index];
 
-		if (thread->state == GC_DETACHED)
-			continue;
-		if (gc_read_record(thread, &blocked)) {
+		if (gc_read_record(heap, thread, &blocked)) {
 			gc_break(heap, "the record of thread %u cannot be read", thread->tid);
 			return;
 		}
 		if (thread->state != GC_PARKED)
 			gc_set_thread_state(heap, thread, blocked ? GC_BLOCKED : GC_RUNNING);
+		cond_resched();
 	}
 }

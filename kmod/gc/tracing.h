@@ -113,13 +113,7 @@ int gc_add_roots(struct gc_heap *heap, struct gcheap_roots *roots);
 int gc_remove_roots(struct gc_heap *heap, struct gcheap_word *word);
 /** gc_visit_slots() - visit @count words of user memory; -EFAULT if they cannot be reached */
 int gc_visit_slots(struct gc_visitor *visitor, u64 address, u64 count, u64 stride);
-/** gc_lags() - whether a flip or a marking has yet to see the roots of @thread */
-bool gc_lags(struct gc_heap *heap, const struct gc_thread *thread);
-/** gc_catch_up() - rule "late roots": heal and mark a thread's roots, unless that has been done */
-void gc_catch_up(struct gc_heap *heap, u32 index);
-/** gc_catch_up_all() - the same for every thread */
-void gc_catch_up_all(struct gc_heap *heap);
-/** gc_fix_roots() - heal and mark the global roots and those of threads that are awake; paused */
+/** gc_fix_roots() - heal and mark the global roots and every thread's; paused */
 void gc_fix_roots(struct gc_heap *heap);
 /** gc_visit_all_roots() - every thread's, the global ones, finalizers and pins; paused */
 void gc_visit_all_roots(struct gc_heap *heap, struct gc_visitor *visitor);

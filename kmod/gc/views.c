@@ -122,13 +122,12 @@ static void heal(struct gc_worker *worker, struct gc_region *region)
 	gc_with_blocks(worker->heap, region, HEAL_BATCH, heal_block);
 }
 
-/* Rule "nothing left stale": colours recur, so side tables and sleeping threads are healed too. */
+/* Rule "nothing left stale": colours recur, so the table of finalizers is healed too. */
 static enum gc_outcome heal_the_rest(struct gc_heap *heap)
 {
 	struct gc_visitor visitor = gc_marking_visitor(heap, NULL);
 
 	gc_visit_finalizers(heap, &visitor, true);
-	gc_catch_up_all(heap);
 	heap->healed_epoch = visitor.colours.epoch;
 	return GC_NEXT;
 }

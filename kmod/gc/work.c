@@ -55,6 +55,7 @@ void gc_wake_workers(struct gc_heap *heap)
 
 void gc_wake_waiters(struct gc_heap *heap)
 {
+	wake(heap, &heap->schedule.volunteer_queue);
 	wake(heap, &heap->schedule.waiter_queue);
 }
 
@@ -171,7 +172,7 @@ static bool work(struct gc_heap *heap, enum gc_help how)
 		gc_wake_workers(heap);
 	if (result == GC_PLENTY) {
 		gc_wake_workers(heap);
-		gc_wake_waiters(heap);
+		wake(heap, &schedule->volunteer_queue);
 	}
 	return result != GC_IDLE;
 }
@@ -206,30 +207,48 @@ static int why_not_wait(struct gc_heap *heap, const struct gc_waiter *waiter, u6
 	return waiter->deadline_ns && now >= waiter->deadline_ns ? -ETIME : 0;
 }
 
+/* Only a few of the waiting threads are woken for work, or to look for late ones. */
+static bool volunteer(struct gc_schedule *schedule)
+{
+	int count = atomic_read(&schedule->volunteers);
+
+	return count < HELPING_THREADS &&
+	       atomic_try_cmpxchg(&schedule->volunteers, &count, count + 1);
+}
+
 int gc_wait(struct gc_heap *heap, const struct gc_waiter *waiter)
 {
+	struct gc_schedule *schedule = &heap->schedule;
 	u64 chase_ns = ktime_get_ns() + CHASE_NS;
+	bool volunteered = false;
 	int result;
 
 	for (;; cond_resched()) {
-		int changes = atomic_read_acquire(&heap->schedule.changes);
+		int changes = atomic_read_acquire(&schedule->changes);
 		u64 now = ktime_get_ns();
 
 		result = waiter->is_over(heap, waiter) ?: why_not_wait(heap, waiter, now);
 		if (result)
 			break;
-		if (waiter->help && (work(heap, waiter->help) || spin(heap, changes, now)))
+		volunteered = volunteered || (waiter->help && volunteer(schedule));
+		if (waiter->help &&
+		    (work(heap, waiter->help) || (volunteered && spin(heap, changes, now))))
 			continue;
 		if (now >= chase_ns) {
-			chase_ns = now + (waiter->help ? CHASE_NS : NSEC_PER_SEC);
-			if (waiter->help && gc_chase_late(heap))
-				return -EINPROGRESS;
+			chase_ns = now + CHASE_NS;
+			result = waiter->help && gc_chase_late(heap) ? -EINPROGRESS : 0;
+			if (result)
+				break;
 		}
 		if (waiter->help == GC_HELP_CLIENT && signal_pending(current))
 			schedule_timeout_killable(1);
-		sleep(heap, &heap->schedule.waiter_queue, changes,
-		      min_not_zero(chase_ns, waiter->deadline_ns) - now);
+		sleep(heap, volunteered ? &schedule->volunteer_queue : &schedule->waiter_queue,
+		      changes,
+		      min_not_zero(volunteered ? chase_ns : now + NSEC_PER_SEC,
+				   waiter->deadline_ns) -
+			      now);
 	}
+	atomic_sub(volunteered, &schedule->volunteers);
 	/* This thread may have been the only one that was working. */
 	if (waiter->help && gc_is_collecting(heap))
 		gc_wake_workers(heap);
