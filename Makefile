@@ -70,7 +70,7 @@ include $(wildcard $(patsubst %,selftests/%/build.mk,misuse fuzz soak coverage))
 # Only what the compiler wrote: $(O) may hold installations and other builds too.
 -include $(shell find $(O)/obj -type f -name '*.d' 2>/dev/null)
 
-.PHONY: all programs tests install setup check lint clean
+.PHONY: all programs tests install setup check check-full lint clean
 
 all: programs module
 
@@ -85,6 +85,9 @@ setup:
 
 check: setup
 	$(Q)tools/check $(SUITES)
+
+check-full: setup
+	$(Q)tools/check --full $(SUITES)
 
 lint:
 	$(Q)tools/lint $(LINTS)

@@ -30,10 +30,22 @@ prints()
 	((BASH_REMATCH[1] + 1 >= $1))
 }
 
+# under_each NAME CYCLES OPTIONS WANTED COMMAND...
+under_each()
+{
+	local collector options
+
+	sample "$tests" zgc shenandoah g1 generational marksweep
+	for collector in "${sampled[@]}"; do
+		options=collector=$collector,$3
+		check "$1 $options" prints "$2" "$options" "${@:4}"
+	done
+}
+
 # program CYCLES OPTIONS WANTED NAME ARGUMENT...
 program()
 {
-	check "$4 $5 $2" prints "$1" "$2" "$3" "$scheme" "$programs/$4.scm" "${@:5}"
+	under_each "$4 $5" "$1" "$2" "$3" "$scheme" "$programs/$4.scm" "${@:5}"
 }
 
 # evaluates WANTED TEXT [OPTIONS]
@@ -45,7 +57,7 @@ evaluates()
 # Every allocation runs a cycle here, so the inputs are tiny.
 under_stress()
 {
-	local options=collector=$1,max=16m,stress=1,verify=1
+	local options=max=16m,stress=1,verify=1
 
 	program 100 "$options" '3 0' weak 3
 	# A cycle takes many times as long on the debug kernel.
@@ -60,9 +72,9 @@ under_stress()
 # These allocate several times the heap's size.
 at_size()
 {
-	local options=collector=$1,max=16m
+	local options=max=16m
 
-	check "first $options" prints 2 "$options" 'sum 9999499500' "$build/examples/first"
+	under_each first 2 "$options" 'sum 9999499500' "$build/examples/first"
 	program 2 "$options" '32767 491505' trees 15
 	program 1 "$options" 352 queens 9
 	program 2 "$options" 7919 primes 1000
@@ -92,9 +104,7 @@ language()
 
 # ports.scm opens more files than this, so it also shows that running out makes it collect.
 ulimit -n 256
-for collector in zgc shenandoah g1 generational marksweep; do
-	under_stress $collector
-	at_size $collector
-done
+under_stress
+at_size
 language
 finish

@@ -20,6 +20,7 @@
 
 #include <kselftest_harness.h>
 
+#include "lib/sample.h"
 #include "lib/support.h"
 
 /* A time limit is there to end a hang, so it grows with the machine's slowness. */

@@ -69,7 +69,7 @@ replay()
 
 	read -r status seconds <"$1.status" || return
 	cat "$1"
-	echo "# it ran for $seconds s, beside the other suites"
+	echo "# it ran for $seconds s, beside another suite"
 	return "$status"
 }
 

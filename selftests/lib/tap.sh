@@ -34,6 +34,13 @@ check()
 	echo "ok $tests $1"
 }
 
+# sample TURN WORD...: sets sampled to the words, or under GCHEAP_TEST_SAMPLE to one of them.
+sample()
+{
+	sampled=("${@:2}")
+	[[ ! ${GCHEAP_TEST_SAMPLE-} ]] || sampled=("${sampled[($1 + GCHEAP_TEST_SAMPLE) % ($# - 1)]}")
+}
+
 finish()
 {
 	echo "1..$tests"

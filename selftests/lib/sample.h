@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The harness's main(), which with GCHEAP_TEST_SAMPLE=N runs each test under one of its variants.
+ *
+ * The test's name picks the variant, so that adding a test changes no other's. N + 1 picks the next.
+ */
+#ifndef SELFTESTS_SAMPLE_H
+#define SELFTESTS_SAMPLE_H
+
+#include <kselftest_harness.h>
+
+#include "support.h"
+
+#define WHOLE_MATRIX UINT64_MAX
+
+static inline const char *sampled_variant(const struct __fixture_metadata *fixture,
+					  const char *test, uint64_t sample)
+{
+	const struct __fixture_variant_metadata *variant;
+	uint64_t hash = 0, count = 0;
+
+	for (variant = fixture->variant; variant; variant = variant->next)
+		count++;
+	if (!count)
+		return "";
+	for (; *test; test++)
+		hash = hash * 31 + *test;
+	variant = fixture->variant;
+	for (uint64_t steps = (next_random(&hash) % count + sample) % count; steps; steps--)
+		variant = variant->next;
+	return variant->name;
+}
+
+/* Appends the harness's option for running @test alone, and returns the new count. */
+static inline int name_test(char ***argv, int argc, const struct __fixture_metadata *fixture,
+			    const char *test, uint64_t sample)
+{
+	const char *variant = sampled_variant(fixture, test, sample);
+
+	*argv = reallocarray(*argv, argc + 2, sizeof(**argv));
+	CHECK(*argv);
+	CHECK(asprintf(&(*argv)[argc], "-r%s.%s%s%s", fixture->name, variant, *variant ? "." : "",
+		       test) > 0);
+	(*argv)[argc + 1] = NULL;
+	return argc + 1;
+}
+
+/* Whoever gives options has chosen the tests. */
+static inline int run_sample(int argc, char **argv)
+{
+	uint64_t sample = setting("GCHEAP_TEST_SAMPLE", WHOLE_MATRIX);
+	static char **chosen; /* The harness exits, and LeakSanitizer must still find it. */
+
+	if (sample == WHOLE_MATRIX || argc != 1)
+		return test_harness_run(argc, argv);
+	chosen = calloc(2, sizeof(*chosen));
+	CHECK(chosen);
+	chosen[0] = argv[0];
+	for (struct __fixture_metadata *fixture = __fixture_list; fixture; fixture = fixture->next)
+		for (struct __test_metadata *test = fixture->tests; test; test = test->next)
+			argc = name_test(&chosen, argc, fixture, test->name, sample);
+	return test_harness_run(argc, chosen);
+}
+
+#undef TEST_HARNESS_MAIN
+#define TEST_HARNESS_MAIN                      \
+	int main(int argc, char **argv)        \
+	{                                      \
+		return run_sample(argc, argv); \
+	}
+
+#endif
