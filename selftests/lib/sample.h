@@ -2,7 +2,10 @@
 /*
  * The harness's main(), which with GCHEAP_TEST_SAMPLE=N runs each test under one of its variants.
  *
- * The test's name picks the variant, so that adding a test changes no other's. N + 1 picks the next.
+ * The test's name picks the variant, so that adding a test changes no other's. As N counts up,
+ * the variants take turns.
+ *
+ * checkpatch-ignore: MACRO_WITH_FLOW_CONTROL (it defines a function)
  */
 #ifndef SELFTESTS_SAMPLE_H
 #define SELFTESTS_SAMPLE_H
@@ -21,14 +24,13 @@ static inline const char *sampled_variant(const struct __fixture_metadata *fixtu
 
 	for (variant = fixture->variant; variant; variant = variant->next)
 		count++;
-	if (!count)
-		return "";
 	for (; *test; test++)
 		hash = hash * 31 + *test;
-	variant = fixture->variant;
-	for (uint64_t steps = (next_random(&hash) % count + sample) % count; steps; steps--)
-		variant = variant->next;
-	return variant->name;
+	hash = (uint32_t)next_random(&hash) + sample;
+	for (variant = fixture->variant; variant; variant = variant->next)
+		if (hash++ % (count ?: 1) == 0)
+			return variant->name;
+	return "";
 }
 
 /* Appends the harness's option for running @test alone, and returns the new count. */
