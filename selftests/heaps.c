@@ -79,8 +79,7 @@ TEST(closing_in_any_phase_leaves_nothing_behind)
 	ASSERT_LT(read_number("/proc/self/status", "VmSize:") * KIB, size * KIB + 256 * MIB);
 	ASSERT_LT(read_number("/proc/self/status", "RssShmem:") * KIB, MIB);
 	/* A thread that has been joined can stay listed for a moment. */
-	while (read_number("/proc/self/status", "Threads:") > threads)
-		nap(NULL);
+	WAIT_UNTIL(read_number("/proc/self/status", "Threads:") <= threads);
 }
 
 #define COROUTINES 4

@@ -98,14 +98,29 @@ TEST(thread_locals_of_another_thread)
 	ASSERT_DEAD(crowds[1]);
 }
 
-static void *load_and_unload(void *unused)
+static void come_and_go_for(GC_word cycles)
 {
-	while (!stage) {
+	for (GC_word until = GC_get_gc_no() + cycles; GC_get_gc_no() < until;) {
 		void *plugin = load_plugin();
 
+		CHECK(!plugin_slots(false)[0]);
 		plugin_slots(false)[0] = make_node(0);
-		dlclose(plugin);
+		CHECK_EQ(0, dlclose(plugin));
 	}
+}
+
+/* After many short stays the library has a long one, in which its roots must count. */
+static void *load_and_unload(void *unused)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(crowds); i++) {
+		come_and_go_for(scaled(100, 10));
+		void *plugin = load_plugin();
+
+		crowds[i] = make_crowd(plugin_slots(false), 1);
+		CHECK_EQ(CROWD, survivors(crowds[i]));
+		CHECK_EQ(0, dlclose(plugin));
+	}
+	stage = 1;
 	return NULL;
 }
 
@@ -113,10 +128,11 @@ TEST(libraries_come_and_go_during_cycles)
 {
 	pthread_t thread = spawn(load_and_unload, NULL);
 
-	for (size_t i = scaled(200, 20); i; i--)
+	for (; !stage; nap(NULL))
 		GC_gcollect();
-	stage = 1;
 	join(thread);
+	ASSERT_DEAD(crowds[0]);
+	ASSERT_DEAD(crowds[1]);
 }
 
 TEST(added_removed_and_excluded_ranges)

@@ -59,8 +59,7 @@ TEST(a_vanished_thread_is_dropped_while_a_living_one_is_late)
 	await(gc.thread, &stage, 1);
 	ASSERT_EQ(2, heap_stats().threads);
 	request_cycle(0);
-	while (heap_stats().threads > 1)
-		nap(NULL);
+	WAIT_UNTIL(heap_stats().threads == 1);
 	ASSERT_EQ(0, heap_stats().pauses);
 	collect();
 }

@@ -237,29 +237,50 @@ TEST_F(sticky, a_young_cycle_waits_for_a_full_one)
 HEAP_FIXTURE(holes);
 SWEEPING_COLLECTORS(holes);
 
+/* While it takes snapshots, the allocator leaves holes for when nothing else is free. */
+static void allocate_until_beside(const struct node *old)
+{
+	uint64_t block = offset_of(old) / GCHEAP_BLOCK_SIZE;
+
+	for (size_t left = heap_stats().max / sizeof(*old); left; left--)
+		if (offset_of(new_node(gc.thread, 0)) / GCHEAP_BLOCK_SIZE == block)
+			return;
+	FAIL("the holes were never granted");
+}
+
 /* The grant makes the old nodes' pages writable, so the writes below take no fault. */
 TEST_F(holes, a_grant_counts_as_a_write_to_its_pages)
 {
-	struct node *list = NULL, *second = NULL, *node;
+	struct node *list = NULL, *node;
+	void *stolen = NULL;
 
-	open_heap(QUIET ",young=on");
-	GCH_ROOTS(gc.thread, &list, &second);
+	open_heap("min=4m,max=4m,young=on");
+	GCH_ROOTS(gc.thread, &list, &stolen);
 	list = new_sparse_list(gc.thread, 200, 3);
+	/* All of a granted block counts as live, so what could be lost has to lie in another. */
+	void *bytes = new_bytes(gc.thread, 100, 1);
+	gch_type type = gch_type_of(bytes);
+
+	list->other = bytes;
 	collect();
 	hold_at(GCHEAP_PHASE_MARK);
-	node = new_node(gc.thread, 0);
-	/* While it takes snapshots, the allocator leaves holes for when nothing else is free. */
-	if (gc.collector == &regrey_collector)
-		CHECK_EQ(offset_of(list) / GCHEAP_BLOCK_SIZE, offset_of(node) / GCHEAP_BLOCK_SIZE);
-	second = list->next;
-	list->next = NULL;
+	allocate_until_beside(list);
+	uint64_t faults = heap_stats().write_faults;
+
+	stolen = list->other;
+	list->other = NULL;
+	ASSERT_EQ(faults, heap_stats().write_faults);
 	finish_and_overwrite_the_dead();
-	check_list(second, 199);
+	ASSERT_EQ(1, census_of(type));
+	ASSERT_TRUE(has_pattern(stolen, 100, 1));
+	check_list(list, 200);
 
 	collect();
 	node = new_list(gc.thread, 100);
 	ASSERT_EQ(offset_of(list) / GCHEAP_BLOCK_SIZE, offset_of(node) / GCHEAP_BLOCK_SIZE);
+	faults = heap_stats().write_faults;
 	list->other = node;
+	ASSERT_EQ(faults, heap_stats().write_faults);
 	collect_young();
 	churn(gc.thread, MIB / 4);
 	check_list(list->other, 100);

@@ -121,6 +121,13 @@ TEST_F(every, a_load_that_oscillates_does_not_thrash)
 	ASSERT_LE(heap_stats().cycles, 6 * rounds);
 }
 
+static uint64_t full_cycles(void)
+{
+	struct gcheap_stats stats = heap_stats();
+
+	return stats.cycles - stats.young_cycles;
+}
+
 static void spike_then_idle(void *unused)
 {
 	size_t spike = big(2048 * MIB, 40 * MIB) / (4 * MIB) * (4 * MIB);
@@ -129,11 +136,17 @@ static void spike_then_idle(void *unused)
 	open_heap("max=4g,verify=0");
 	GCH_ROOTS(gc.thread, &chain);
 	CHECK_EQ(spike, grow_chain(&chain, 4 * MIB / sizeof(void *) - 1, spike));
-	CHECK(heap_stats().committed >= spike);
+	struct gcheap_stats busy = heap_stats();
+
+	CHECK(busy.committed >= spike);
 	chain = NULL;
 	gch_block(gc.thread);
-	while (heap_stats().committed > 32 * MIB)
-		usleep(100000);
+	WAIT_UNTIL(full_cycles() > busy.cycles - busy.young_cycles);
+	/* A cycle that had begun before the chain died may have been the first. */
+	WAIT_UNTIL(heap_stats().used < spike ||
+		   full_cycles() > busy.cycles - busy.young_cycles + 2);
+	CHECK(heap_stats().used < spike);
+	WAIT_UNTIL(heap_stats().committed <= 32 * MIB);
 	gch_unblock(gc.thread);
 	CHECK(read_number("/proc/self/status", "RssShmem:") * KIB < 72 * MIB);
 	churn_blocks(4 * MIB);
@@ -156,7 +169,7 @@ enum {
 /* The array's memory is committed first, and counts as used only once it is ready. */
 static bool is_allocating(const struct gcheap_stats *stats)
 {
-	return stats->committed > stats->used + array_size / 4;
+	return stats->used < array_size && stats->committed > stats->used + array_size / 4;
 }
 
 /* Each large object takes a system call, and the heap's locks. */
@@ -198,15 +211,19 @@ static void make_and_mark_a_huge_array(void)
 HEAP_FIXTURE(concurrent);
 CONCURRENT_COLLECTORS(concurrent);
 
-/* The scheduler decides when the prober runs. If the array held it up, this would never end. */
+/* The scheduler decides when the prober runs, so it gets many chances. */
+#define ATTEMPTS 40
+
 TEST_F(concurrent, a_huge_array_holds_no_other_thread_up)
 {
 	array_size = scaled(512 * MIB, 32 * MIB) / (gc.collector == &zgc_collector ? 1 : 2);
-	while (!probes_while_allocating || !probes_while_marking) {
+	for (int i = 0; i < ATTEMPTS && !(probes_while_allocating && probes_while_marking); i++) {
 		open_heap("min=2g,max=2g,verify=0");
 		make_and_mark_a_huge_array();
 		close_heap();
 	}
+	ASSERT_TRUE(probes_while_allocating > 0);
+	ASSERT_TRUE(probes_while_marking > 0);
 }
 
 TEST_HARNESS_MAIN

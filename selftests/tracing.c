@@ -138,8 +138,7 @@ static void enter_namespace(void *outer_fd)
 {
 	close_heap();
 	/* Threads share their root and working directory, so the workers must be gone. */
-	while (read_number("/proc/self/status", "Threads:") > 1)
-		nap(NULL);
+	WAIT_UNTIL(read_number("/proc/self/status", "Threads:") == 1);
 	CHECK(unshare(CLONE_NEWPID | CLONE_NEWNS) == 0);
 	CHECK_EQ(0, wait_for_child(start_child(read_pids_inside, outer_fd)));
 }

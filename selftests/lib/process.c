@@ -170,6 +170,20 @@ void await(gch_thread *thread, atomic_int *stage, int value)
 		nap(thread);
 }
 
+time_t seconds_awake(void)
+{
+	struct timespec now;
+
+	CHECK(clock_gettime(CLOCK_MONOTONIC, &now) == 0);
+	return now.tv_sec;
+}
+
+void check_patience(const char *file, int line, const char *condition, time_t since)
+{
+	if (seconds_awake() - since > time_limit() / 2)
+		fail_at(file, line, "waited in vain for %s", condition);
+}
+
 static FILE *open_text(const char *path, const char *mode)
 {
 	FILE *file = fopen(path, mode);

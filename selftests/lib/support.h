@@ -16,6 +16,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/types.h>
+#include <time.h>
 #include <unistd.h>
 
 #include <gcheap_debug.h>
@@ -219,6 +220,15 @@ gch_thread *attach(void);
 void nap(gch_thread *thread);
 /** await() - nap until *@stage is at least @value */
 void await(gch_thread *thread, atomic_int *stage, int value);
+/** WAIT_UNTIL() - nap until @condition holds, and fail with its text before the test's time is up */
+#define WAIT_UNTIL(condition)                                                  \
+	do {                                                                   \
+		time_t since = seconds_awake();                                \
+		for (; !(condition); nap(NULL))                                \
+			check_patience(__FILE__, __LINE__, #condition, since); \
+	} while (0)
+time_t seconds_awake(void);
+void check_patience(const char *file, int line, const char *condition, time_t since);
 /** read_number() - the number after the first @key in the file at @path; "" reads the first */
 uint64_t read_number(const char *path, const char *key);
 size_t count_lines(const char *path);
