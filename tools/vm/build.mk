@@ -31,6 +31,10 @@ $(CACHE)/debug/build/Module.symvers: kernel-debug ;
 kernel-distro kernel-debug: kernel-%:
 	$(Q)tools/vm/kernel $*
 
+.PHONY: check-kernels
+check-kernels:
+	$(Q)tools/vm/check-kernels $(SERIES)
+
 KDIR ?= $(wildcard /lib/modules/$(shell uname -r)/build)
 
 ifeq ($(KDIR),)
