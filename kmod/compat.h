@@ -14,6 +14,20 @@
 #error "gcheap needs an x86-64 kernel with CONFIG_VHOST_TASK, which CONFIG_VHOST_NET selects"
 #endif
 
+#ifndef CONFIG_MMU_NOTIFIER
+#error "gcheap needs a kernel with CONFIG_MMU_NOTIFIER, which CONFIG_KVM selects"
+#endif
+
+/* Whether cpu.max waits for this task to run its task work. Older kernels just stop running it. */
+static inline bool gcheap_throttle_is_pending(void)
+{
+#if defined(GCHEAP_HAS_THROTTLE_WORK) && defined(CONFIG_CFS_BANDWIDTH)
+	return READ_ONCE(current->sched_throttle_work.next) != &current->sched_throttle_work;
+#else
+	return false;
+#endif
+}
+
 /* Early releases of 6.12 return NULL, without the reason. */
 static inline struct vhost_task *gcheap_task_create(bool (*work)(void *), void (*killed)(void *),
 						    void *data, const char *name)
@@ -28,6 +42,29 @@ static inline void gcheap_uring_done(struct io_uring_cmd *cmd, int result, unsig
 	io_uring_cmd_done(cmd, result, issue_flags);
 #else
 	io_uring_cmd_done(cmd, result, 0, issue_flags);
+#endif
+}
+
+/*
+ * Whether cmd->sqe is still what was submitted. Before 6.14 it points into the ring unless the
+ * request has IOSQE_ASYNC, and the ring's slots are the program's again once the submission ends. A
+ * request that waited for a link or a drain is issued after that.
+ */
+static inline bool gcheap_uring_has_sqe(struct io_uring_cmd *cmd, unsigned int issue_flags)
+{
+#ifdef GCHEAP_HAS_URING_INLINE
+	/* These kernels tell the two cases apart themselves, and copy in time. */
+	return true;
+#else
+	const struct io_kiocb *request = cmd_to_io_kiocb(cmd);
+	const struct io_ring_ctx *ring = request->ctx;
+
+	/* The kernel's own copy, in a structure that has room for two. */
+	if ((unsigned long)cmd->sqe - (unsigned long)request->async_data < 2 * sizeof(*cmd->sqe))
+		return true;
+	/* A submission holds the ring's lock, and moves the shared head as it ends. */
+	return !(issue_flags & IO_URING_F_UNLOCKED) &&
+	       ring->cached_sq_head != READ_ONCE(ring->rings->sq.head);
 #endif
 }
 

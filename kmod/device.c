@@ -42,6 +42,7 @@ void gcheap_kill(struct gc_platform *platform)
 
 static void destroy(struct gc_platform *platform)
 {
+	gcheap_forget_owner(platform);
 	if (platform->heap) {
 		u32 workers = gc_heap_config(platform->heap)->workers;
 
@@ -125,6 +126,7 @@ static int clone_command(struct gc_platform *platform, void __user *argument)
 	struct file *file __free(fput) = NULL;
 	struct gc_platform *parent;
 	struct gcheap_word word;
+	int error;
 
 	if (copy_from_user(&word, argument, sizeof(word)))
 		return -EFAULT;
@@ -139,7 +141,31 @@ static int clone_command(struct gc_platform *platform, void __user *argument)
 		return -EINVAL;
 	if (!gcheap_is_owner(parent))
 		return -EPERM;
-	return make_heap(platform, NULL, parent->heap);
+	if (!gcheap_enter(parent))
+		return -ESRCH;
+	error = make_heap(platform, NULL, parent->heap);
+	gcheap_leave(parent);
+	return error;
+}
+
+static int start_heap(struct gc_platform *platform)
+{
+	int error = gcheap_follow_owner(platform);
+
+	if (error == -ERESTARTNOINTR)
+		return error;
+	if (!error) {
+		/* A clone has regions from before it was mapped. */
+		mmap_read_lock(platform->mm);
+		gcheap_spend_deposits(platform);
+		mmap_read_unlock(platform->mm);
+		error = gc_heap_run(platform->heap);
+	}
+	if (error)
+		gcheap_kill(platform);
+	else
+		advance(platform, GCHEAP_STAGE_RUNNING);
+	return error;
 }
 
 /* A signal can interrupt the making of a worker, so a second call goes on where the first ended. */
@@ -156,12 +182,9 @@ static int run_locked(struct gc_platform *platform)
 	if (platform->workers == gc_heap_config(platform->heap)->workers)
 		return -EBUSY;
 	if (!gcheap_reached(platform, GCHEAP_STAGE_RUNNING)) {
-		error = gc_heap_run(platform->heap);
-		if (error) {
-			gcheap_kill(platform);
+		error = start_heap(platform);
+		if (error)
 			return error;
-		}
-		advance(platform, GCHEAP_STAGE_RUNNING);
 	}
 	error = gcheap_start_workers(platform);
 	if (error && error != -ERESTARTNOINTR)
@@ -188,6 +211,19 @@ static int limits_command(void __user *argument)
 	return copy_to_user(argument, &limits, sizeof(limits)) ? -EFAULT : 0;
 }
 
+static long heap_command(struct gc_platform *platform, unsigned int command, void __user *argument)
+{
+	long result;
+
+	if (!gcheap_is_owner(platform))
+		return gc_command(platform->heap, command, argument, false);
+	if (!gcheap_enter(platform))
+		return -ESRCH;
+	result = gc_command(platform->heap, command, argument, true);
+	gcheap_leave(platform);
+	return result;
+}
+
 static long gcheap_ioctl(struct file *file, unsigned int command, unsigned long address)
 {
 	struct gc_platform *platform = file->private_data;
@@ -207,7 +243,7 @@ static long gcheap_ioctl(struct file *file, unsigned int command, unsigned long 
 		return -ENOTTY;
 	if (!gcheap_reached(platform, GCHEAP_STAGE_RUNNING))
 		return -EINVAL;
-	return gc_command(platform->heap, command, argument, gcheap_is_owner(platform));
+	return heap_command(platform, command, argument);
 }
 
 static __poll_t gcheap_poll(struct file *file, struct poll_table_struct *table)
@@ -236,8 +272,12 @@ static int gcheap_open(struct inode *device, struct file *file)
 		return PTR_ERR(platform->inode);
 	platform->id = atomic64_inc_return(&last_id);
 	refcount_set(&platform->users, 1);
+	refcount_set(&platform->entered, 1);
 	mutex_init(&platform->setup);
 	init_waitqueue_head(&platform->pollers);
+	mutex_init(&platform->frames_lock);
+	INIT_LIST_HEAD(&platform->frames);
+	INIT_LIST_HEAD(&platform->depositors);
 	spin_lock_init(&platform->lock);
 	INIT_LIST_HEAD(&platform->requests);
 	/* A stopped worker can outlive the file. */
@@ -305,6 +345,7 @@ static void __exit gcheap_exit(void)
 {
 	misc_deregister(&gcheap_device);
 	gcheap_workers_exit();
+	gcheap_owners_exit();
 	gcheap_inodes_exit();
 }
 module_exit(gcheap_exit);

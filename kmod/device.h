@@ -2,8 +2,9 @@
 /*
  * One open of /dev/gcheap, and what the module's files offer each other.
  *
- * Lock order: gc_platform.setup, the mmap or VMA lock, the collector's locks, and last the page
- * lock, i_mmap_rwsem, the page-table locks and the spinlocks here.
+ * Lock order: gc_platform.setup, gcheap_owner.lock, the mmap or VMA lock, the collector's locks,
+ * gc_platform.frames_lock, and last the page lock, i_mmap_rwsem, the page-table locks and the
+ * spinlocks here.
  */
 #ifndef GCHEAP_DEVICE_H
 #define GCHEAP_DEVICE_H
@@ -19,6 +20,9 @@
 #include "gc/platform.h"
 
 #define GCHEAP_REGION_PAGES (GCHEAP_REGION_SIZE >> PAGE_SHIFT)
+
+/* Reclaims, but then fails where it would call the OOM killer, since a collection may help. */
+#define GCHEAP_GFP (GFP_KERNEL_ACCOUNT | __GFP_NOWARN | __GFP_RETRY_MAYFAIL)
 
 /* An open only ever moves down this list. */
 enum gcheap_stage {
@@ -65,6 +69,13 @@ struct gcheap_quota {
  * @workers: how many have been started; under @setup
  * @quota: from GCHEAP_STAGE_MADE on
  * @pollers: waiters in poll()
+ * @followed: the owner's address space, from GCHEAP_STAGE_RUNNING on
+ * @sibling: among the heaps of @followed
+ * @entered: one for each worker and each call that may touch a region, and one until @closed
+ * @closed: the owner has been killed
+ * @frames_lock: covers the next two
+ * @frames: of every committed region
+ * @depositors: those of them that have no page tables yet
  * @lock: covers the setting of @mm and all that follows
  * @owner: the process that mapped the heap; set with @mm
  * @mapped: a bit for each enum gcheap_area that has ever been mapped
@@ -88,6 +99,14 @@ struct gc_platform {
 	unsigned int workers;
 	struct gcheap_quota quota;
 	wait_queue_head_t pollers;
+	struct gcheap_owner *followed;
+	struct list_head sibling;
+
+	refcount_t entered ____cacheline_aligned;
+	bool closed;
+	struct mutex frames_lock;
+	struct list_head frames;
+	struct list_head depositors;
 
 	spinlock_t lock ____cacheline_aligned;
 	struct pid *owner;
@@ -102,13 +121,19 @@ struct gc_platform {
 /**
  * struct gc_frames - the memory of one region
  * @pages: each with a reference count of its own, so that one can be pinned for I/O
- * @memory: where the collector sees them
+ * @memory: where the collector sees them; NULL once they have been freed
+ * @link: in gc_platform.frames
+ * @depositor: in gc_platform.depositors, or empty
+ * @deposit: pages that stand in for the region's page tables until those are made
  * @index: of the region
  * @in_raw_view: a page has been given a mapping and an index for the raw view
  */
 struct gc_frames {
 	struct page **pages;
 	void *memory;
+	struct list_head link;
+	struct list_head depositor;
+	struct list_head deposit;
 	u32 index;
 	bool in_raw_view;
 };
@@ -136,6 +161,26 @@ void gcheap_show_fdinfo(struct seq_file *out, struct file *file);
 
 /** gcheap_count_in_rss() - put the heap's memory into the owner's RSS, or take it out */
 void gcheap_count_in_rss(struct gc_platform *platform, bool counted);
+/** gcheap_empty_frames() - free the pages of every region, which nothing may touch again */
+void gcheap_empty_frames(struct gc_platform *platform);
+
+/** gcheap_take_deposit() - for the page tables of @frames; even a failure needs the refund */
+bool gcheap_take_deposit(struct gc_frames *frames);
+void gcheap_refund_deposit(struct gc_frames *frames);
+/** gcheap_spend_deposits() - make the page tables that regions still lack; needs mmap_lock */
+void gcheap_spend_deposits(struct gc_platform *platform);
+
+/** gcheap_follow_owner() - have the heap's regions freed when the caller's address space ends */
+int gcheap_follow_owner(struct gc_platform *platform);
+/** gcheap_forget_owner() - undo gcheap_follow_owner(), if that was done */
+void gcheap_forget_owner(struct gc_platform *platform);
+/** gcheap_enter() - keep the regions for a call into the collector; false if they have gone */
+bool gcheap_enter(struct gc_platform *platform);
+/** gcheap_leave() - undo gcheap_enter(); may sleep */
+void gcheap_leave(struct gc_platform *platform);
+/** gcheap_close_if_killed() - from a worker that has entered: the last to leave frees the regions */
+void gcheap_close_if_killed(struct gc_platform *platform);
+void gcheap_owners_exit(void);
 
 /** gcheap_mmap() - the file operation */
 int gcheap_mmap(struct file *file, struct vm_area_struct *vma);

@@ -5,6 +5,7 @@
  * Each byte is charged three times over: to the cgroup, to the user's quota, and to the owner's
  * RSS, which is what steers the OOM killer to the right process.
  */
+#include <linux/cleanup.h>
 #include <linux/pagemap.h>
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
@@ -14,9 +15,9 @@
 #define REGION_ORDER  (GCHEAP_REGION_SHIFT - PAGE_SHIFT)
 #define KMALLOC_LIMIT (PAGE_SIZE << PAGE_ALLOC_COSTLY_ORDER)
 
-#define GFP_ZEROED (GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_NOWARN)
-/* Reclaims, but then fails where it would call the OOM killer, since a collection may help. */
-#define GFP_HEAP (GFP_ZEROED | __GFP_RETRY_MAYFAIL)
+#define GFP_HEAP (GCHEAP_GFP | __GFP_ZERO)
+/* Single pages will do as well, so a whole block is not worth much reclaim. */
+#define GFP_BLOCK (GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_NOWARN | __GFP_NORETRY)
 
 static void update_rss(struct gc_platform *platform)
 {
@@ -85,7 +86,7 @@ void plat_free(struct gc_platform *platform, void *memory, size_t size)
 
 static void *take_block(struct page **pages)
 {
-	struct page *first = alloc_pages(GFP_ZEROED | __GFP_NORETRY, REGION_ORDER);
+	struct page *first = alloc_pages(GFP_BLOCK, REGION_ORDER);
 
 	if (!first)
 		return NULL;
@@ -112,40 +113,61 @@ static void *take_single_pages(struct page **pages)
 	return memory;
 }
 
-#define FRAMES_BYTES                                                        \
-	(GCHEAP_REGION_SIZE + GCHEAP_REGION_PAGES * sizeof(struct page *) + \
-	 sizeof(struct gc_frames))
+#define RECORD_BYTES (GCHEAP_REGION_PAGES * sizeof(struct page *) + sizeof(struct gc_frames))
 
-static void free_frames(struct gc_platform *platform, struct gc_frames *frames)
+static struct gc_frames *new_record(struct gc_platform *platform, u32 index)
 {
-	if (frames)
-		kfree(frames->pages);
+	struct gc_frames *frames __free(kfree) = kmalloc(sizeof(*frames), GFP_HEAP);
+	struct page **pages __free(kfree) = kmalloc_array(GCHEAP_REGION_PAGES, sizeof(*pages),
+							  GFP_HEAP);
+
+	if (!frames || !pages || !charge(platform, RECORD_BYTES))
+		return NULL;
+	frames->pages = no_free_ptr(pages);
+	frames->index = index;
+	INIT_LIST_HEAD(&frames->deposit);
+	return no_free_ptr(frames);
+}
+
+static void free_record(struct gc_platform *platform, struct gc_frames *frames)
+{
+	gcheap_refund_deposit(frames);
+	kfree(frames->pages);
 	kfree(frames);
-	uncharge(platform, FRAMES_BYTES);
+	uncharge(platform, RECORD_BYTES);
+}
+
+static bool fill(struct gc_platform *platform, struct gc_frames *frames)
+{
+	if (!charge(platform, GCHEAP_REGION_SIZE))
+		return false;
+	frames->memory = take_block(frames->pages) ?: take_single_pages(frames->pages);
+	if (!frames->memory)
+		uncharge(platform, GCHEAP_REGION_SIZE);
+	return frames->memory;
 }
 
 struct gc_frames *plat_commit(struct gc_platform *platform, u32 index, void **memory)
 {
-	struct gc_frames *frames;
+	struct gc_frames *frames = new_record(platform, index);
 
-	if (!charge(platform, FRAMES_BYTES))
-		return NULL;
-	frames = kmalloc(sizeof(*frames), GFP_HEAP);
 	if (!frames)
-		goto fail;
-	frames->pages = kmalloc_array(GCHEAP_REGION_PAGES, sizeof(*frames->pages), GFP_HEAP);
-	if (!frames->pages)
-		goto fail;
-	frames->memory = take_block(frames->pages) ?: take_single_pages(frames->pages);
-	if (!frames->memory)
-		goto fail;
-	frames->index = index;
+		return NULL;
+	if (!gcheap_take_deposit(frames) || !fill(platform, frames)) {
+		free_record(platform, frames);
+		return NULL;
+	}
+	scoped_guard(mutex, &platform->frames_lock) {
+		list_add(&frames->link, &platform->frames);
+		list_add(&frames->depositor, &platform->depositors);
+	}
+	/* The caller's locks come after this one. If it is not to be had, the next mapper has it. */
+	if (gcheap_is_owner(platform) && mmap_read_trylock(platform->mm)) {
+		gcheap_spend_deposits(platform);
+		mmap_read_unlock(platform->mm);
+	}
 	*memory = frames->memory;
 	return frames;
-
-fail:
-	free_frames(platform, frames);
-	return NULL;
 }
 
 /* I/O may still hold such a page, and looks at its mapping under the page lock to dirty it. */
@@ -162,6 +184,33 @@ static void disown_raw_pages(struct gc_frames *frames)
 	}
 }
 
+/* The pages are in no view. */
+static void empty(struct gc_platform *platform, struct gc_frames *frames)
+{
+	if (!frames->memory)
+		return;
+	if (frames->in_raw_view)
+		disown_raw_pages(frames);
+	if (is_vmalloc_addr(frames->memory))
+		vunmap(frames->memory);
+	release_pages(frames->pages, GCHEAP_REGION_PAGES);
+	frames->memory = NULL;
+	uncharge(platform, GCHEAP_REGION_SIZE);
+	cond_resched();
+}
+
+void gcheap_empty_frames(struct gc_platform *platform)
+{
+	struct gc_frames *frames;
+
+	unmap_mapping_range(platform->inode->i_mapping, 0, 0, true);
+	guard(mutex)(&platform->frames_lock);
+	list_for_each_entry(frames, &platform->frames, link) {
+		gcheap_refund_deposit(frames);
+		empty(platform, frames);
+	}
+}
+
 void plat_release(struct gc_platform *platform, struct gc_frames *frames)
 {
 	struct gc_extent extent = {
@@ -170,13 +219,12 @@ void plat_release(struct gc_platform *platform, struct gc_frames *frames)
 		.size = GCHEAP_REGION_SIZE,
 	};
 
+	scoped_guard(mutex, &platform->frames_lock) {
+		list_del(&frames->link);
+		list_del(&frames->depositor);
+	}
 	for (extent.view = 0; extent.view < GCHEAP_NR_VIEWS; extent.view++)
 		plat_unmap(platform, &extent);
-	if (frames->in_raw_view)
-		disown_raw_pages(frames);
-	if (is_vmalloc_addr(frames->memory))
-		vunmap(frames->memory);
-	release_pages(frames->pages, GCHEAP_REGION_PAGES);
-	free_frames(platform, frames);
-	cond_resched();
+	empty(platform, frames);
+	free_record(platform, frames);
 }

@@ -35,14 +35,18 @@ void plat_map_begin(struct gc_platform *platform, struct gc_mapper *mapper)
 {
 	*mapper = (struct gc_mapper){ .platform = platform };
 	/* Only the owner's threads map, so the address space cannot go away meanwhile. */
-	if (gcheap_is_owner(platform) && !mmap_read_lock_killable(platform->mm))
-		mapper->context = platform->mm;
+	if (!gcheap_is_owner(platform) || mmap_read_lock_killable(platform->mm))
+		return;
+	mapper->context = platform->mm;
+	gcheap_spend_deposits(platform);
 }
 
 void plat_map_end(struct gc_mapper *mapper)
 {
-	if (mapper->context)
-		mmap_read_unlock(mapper->platform->mm);
+	if (!mapper->context)
+		return;
+	gcheap_spend_deposits(mapper->platform);
+	mmap_read_unlock(mapper->platform->mm);
 }
 
 static unsigned long distance_of(const struct gc_platform *platform, const struct gc_extent *extent)
@@ -182,6 +186,9 @@ void plat_map(struct gc_mapper *mapper, const struct gc_extent *extent, bool wri
 
 	if (!batch.vma)
 		return;
+	/* The region may be newer than the mapper. */
+	if (mapper->context == mapper->platform->mm)
+		gcheap_spend_deposits(mapper->platform);
 	if (extent->view == GCHEAP_RAW)
 		error = map_raw(batch.vma, extent->frames, address, extent->size);
 	else

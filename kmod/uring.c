@@ -218,5 +218,7 @@ int gcheap_uring_cmd(struct io_uring_cmd *cmd, unsigned int issue_flags)
 		return -ENOTTY;
 	if (!gcheap_reached(platform, GCHEAP_STAGE_RUNNING))
 		return -EINVAL;
+	if (!gcheap_uring_has_sqe(cmd, issue_flags))
+		return -ESTALE;
 	return issue(platform, cmd, issue_flags);
 }

@@ -63,8 +63,11 @@ static vm_fault_t area_fault(struct vm_fault *vmf)
 	/* A system call repeats its access without looking at signals. */
 	if (!(vmf->flags & FAULT_FLAG_USER) && fatal_signal_pending(current))
 		return VM_FAULT_SIGBUS;
+	if (!gcheap_enter(platform))
+		return VM_FAULT_SIGBUS;
 	error = gc_fault(platform->heap, &mapper, vmf->real_address - platform->base,
 			 vmf->flags & FAULT_FLAG_WRITE);
+	gcheap_leave(platform);
 	if (likely(!error))
 		return VM_FAULT_NOPAGE;
 	return error == -EFAULT ? VM_FAULT_SIGSEGV : vmf_error(error);
@@ -80,11 +83,14 @@ static int area_access(struct vm_area_struct *vma, unsigned long address, void *
 		       int write)
 {
 	struct gc_platform *platform = vma->vm_private_data;
+	int error;
 
-	if (write || !takes_faults(platform, vma))
+	if (write || !takes_faults(platform, vma) || !gcheap_enter(platform))
 		return -EFAULT;
 	size = min_t(unsigned long, size, PAGE_SIZE - offset_in_page(address));
-	return gc_peek(platform->heap, address - platform->base, buffer, size) < 0 ? -EFAULT : size;
+	error = gc_peek(platform->heap, address - platform->base, buffer, size);
+	gcheap_leave(platform);
+	return error < 0 ? -EFAULT : size;
 }
 
 static void area_close(struct vm_area_struct *vma)

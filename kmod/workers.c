@@ -33,6 +33,15 @@ bool plat_thread_exists(u32 tid)
 	       !(READ_ONCE(task->flags) & (PF_EXITING | PF_USER_WORKER));
 }
 
+/* Task work runs wherever signals are looked for: in a worker's loop, and as a system call ends. */
+bool plat_signal_if_throttled(void)
+{
+	if (!gcheap_throttle_is_pending())
+		return false;
+	set_thread_flag(TIF_NOTIFY_SIGNAL);
+	return true;
+}
+
 /* A program's last thread can leave by exit(2) without ending its process. */
 static bool program_has_left(void)
 {
@@ -62,6 +71,8 @@ static void retire(void *data)
 	struct worker *worker = data;
 
 	gcheap_kill(worker->platform);
+	gcheap_close_if_killed(worker->platform);
+	gcheap_leave(worker->platform);
 	queue_work(reapers, &worker->reap);
 }
 
@@ -97,9 +108,14 @@ static int start_worker(struct gc_platform *platform)
 
 	if (!worker)
 		return -ENOMEM;
+	if (!gcheap_enter(platform)) {
+		kfree(worker);
+		return -ESRCH;
+	}
 	snprintf(name, sizeof(name), "gcheap/%u", platform->workers);
 	task = gcheap_task_create(work, retire, worker, name);
 	if (IS_ERR(task)) {
+		gcheap_leave(platform);
 		kfree(worker);
 		return PTR_ERR(task);
 	}

@@ -6,6 +6,7 @@
  * Needs: module
  */
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
@@ -145,6 +146,102 @@ TEST_F(device, every_kind_of_ring_gets_its_events)
 		ASSERT_EQ(0, results[1]);
 		ASSERT_EQ(next, event.sequence);
 		ASSERT_NE('\0', event.name[0]);
+		io_uring_queue_exit(&ring);
+	}
+}
+
+/* An SQE's slot is the program's again once it is submitted, so this fills it with another's. */
+static void check_waiting_command(unsigned int link, unsigned int flags, bool is_drained)
+{
+	struct gcheap_event mine = {}, another = {};
+	struct io_uring_sqe *gate, *sqe;
+	int ends[2], results[3];
+	unsigned int count = 2;
+
+	open_ring(0);
+	CHECK(pipe(ends) == 0);
+	gate = io_uring_get_sqe(&ring);
+	io_uring_prep_poll_add(gate, ends[0], POLLIN);
+	gate->user_data = 0;
+	gate->flags = link;
+	sqe = command(GCHEAP_URING_EVENTS, 1);
+	sqe->addr = (uintptr_t)&mine;
+	sqe->len = 1;
+	sqe->flags = flags;
+	/* A drain anywhere in a chain holds back its head. */
+	if (is_drained) {
+		sqe->flags |= IOSQE_IO_LINK;
+		command(GCHEAP_URING_COLLECT, count++)->flags = IOSQE_IO_DRAIN;
+	}
+	CHECK_EQ(count, io_uring_submit(&ring));
+	sqe->addr = (uintptr_t)&another;
+	CHECK_EQ(1, write(ends[1], "", 1));
+	gather(&ring, results, count);
+
+	CHECK_EQ('\0', another.name[0]);
+	CHECK(results[1] == 1 || (results[1] == -ESTALE && !flags));
+	CHECK_EQ(results[1] == 1, mine.name[0] != '\0');
+	io_uring_queue_exit(&ring);
+}
+
+TEST_F(device, a_command_that_waited_never_reads_a_reused_sqe)
+{
+	static const unsigned int flags[] = { 0, IOSQE_ASYNC, IOSQE_IO_DRAIN };
+
+	open_heap(QUIET);
+	collect();
+	for (size_t i = 0; i < ARRAY_SIZE(flags); i++) {
+		check_waiting_command(IOSQE_IO_LINK, flags[i], false);
+		check_waiting_command(IOSQE_IO_HARDLINK, flags[i], false);
+		/* This gate is passed in one of io_uring's own threads, which goes on to the link. */
+		check_waiting_command(IOSQE_IO_LINK | IOSQE_ASYNC, flags[i], false);
+		check_waiting_command(0, flags[i], true);
+	}
+}
+
+TEST_F(device, the_head_of_a_chain_needs_no_flag)
+{
+	int results[2];
+
+	open_heap(QUIET);
+	open_ring(0);
+	command(GCHEAP_URING_COLLECT, 0)->flags = IOSQE_IO_LINK;
+	command(GCHEAP_URING_COLLECT, 1)->flags = IOSQE_ASYNC;
+	gather(&ring, results, 2);
+	ASSERT_EQ(0, results[0]);
+	ASSERT_EQ(0, results[1]);
+	ASSERT_EQ(2, heap_stats().cycles);
+}
+
+TEST_F(device, the_library_links_a_request_on_every_kernel)
+{
+	static const unsigned int kinds[] = { 0, IORING_SETUP_SQE128 };
+
+	open_heap(QUIET);
+	collect();
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
+		struct gcheap_event event = {};
+		struct io_uring_sqe *sqe;
+		int ends[2], results[2];
+		gch_uring *uring;
+
+		open_ring(kinds[i]);
+		uring = gch_uring_open(gc.heap, &ring);
+		ASSERT_EQ(0, pipe(ends));
+		ASSERT_EQ(0, gch_uring_cancel(uring, 9, 9));
+		ASSERT_EQ(-ENOENT, result_for(&ring, 9));
+		sqe = io_uring_get_sqe(&ring);
+		io_uring_prep_poll_add(sqe, ends[0], POLLIN);
+		sqe->user_data = 0;
+		sqe->flags = IOSQE_IO_LINK;
+		ASSERT_EQ(0, gch_uring_events(uring, &event, 1, 0, 1));
+		ASSERT_EQ(2, io_uring_submit(&ring));
+		memset(ring.sq.sqes, 0, 8 * sizeof(*sqe));
+		ASSERT_EQ(1, write(ends[1], "", 1));
+		gather(&ring, results, 2);
+		ASSERT_EQ(1, results[1]);
+		ASSERT_NE('\0', event.name[0]);
+		gch_uring_close(uring);
 		io_uring_queue_exit(&ring);
 	}
 }

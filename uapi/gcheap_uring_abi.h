@@ -6,6 +6,9 @@
  * in `cmd`. Fields that an operation does not name must be zero. Each gives one completion, whose
  * `res` is as stated or a negative errno: ESRCH once the heap is dead, ECANCELED if it was cancelled
  * or its ring or its thread went away, EBUSY past GCHEAP_URING_MAX_WAITING.
+ *
+ * A command that is linked behind another request needs IOSQE_ASYNC. Without that, Linux before 6.14
+ * does not keep its SQE, and it gives ESTALE and does nothing.
  */
 #ifndef GCHEAP_URING_ABI_H
 #define GCHEAP_URING_ABI_H

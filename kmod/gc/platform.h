@@ -67,6 +67,8 @@ void plat_unmap(struct gc_platform *platform, const struct gc_extent *extent);
 
 /** plat_thread_exists() - whether the calling process has a live thread @tid */
 bool plat_thread_exists(u32 tid);
+/** plat_signal_if_throttled() - true, with a signal pending, if the caller's CPU quota is spent */
+bool plat_signal_if_throttled(void);
 /** plat_notify() - gc_ready() or gc_readable() may have changed; may sleep */
 void plat_notify(struct gc_platform *platform);
 
@@ -102,6 +104,8 @@ bool gc_worker(struct gc_heap *heap);
  * @command: its ioctl number
  * @argument: its argument
  * @owner: whether the caller has the owner's address space
+ *
+ * Nobody but the owner touches a region's memory, so the engine may free it once the owner has gone.
  *
  * Return: 0 or a negative errno, which is -ERESTARTNOINTR when a signal is pending.
  */

@@ -202,6 +202,9 @@ static int why_not_wait(struct gc_heap *heap, const struct gc_waiter *waiter, u6
 		return fatal_signal_pending(current) ? -EINTR : 0;
 	if (signal_pending(current))
 		return waiter->help ? -ERESTARTNOINTR : -EINTR;
+	/* Only these can work for long, and a deadline would start again with the command. */
+	if (waiter->help == GC_HELP_FULLY && !waiter->deadline_ns && plat_signal_if_throttled())
+		return -ERESTARTNOINTR;
 	if (waiter->help > GC_HELP_NOBODY && READ_ONCE(heap->client.request))
 		return -EAGAIN;
 	return waiter->deadline_ns && now >= waiter->deadline_ns ? -ETIME : 0;
@@ -274,7 +277,7 @@ bool gc_worker(struct gc_heap *heap)
 
 		if (gc_dead(heap) || signal_pending(current))
 			return !gc_dead(heap);
-		if (now >= deadline)
+		if (now >= deadline || plat_signal_if_throttled())
 			break;
 		if (!work(heap, GC_HELP_FULLY) && !gc_grow_ahead(heap))
 			sleep(heap, &heap->schedule.worker_queue, changes, deadline - now);

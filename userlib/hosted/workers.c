@@ -88,6 +88,11 @@ void hosted_stop_workers(struct gc_platform *platform)
 		pthread_join(platform->workers[--platform->nr_workers], NULL);
 }
 
+bool plat_signal_if_throttled(void)
+{
+	return false;
+}
+
 bool plat_thread_exists(u32 tid)
 {
 	return !tgkill(getpid(), tid, 0);

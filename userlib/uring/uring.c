@@ -43,16 +43,33 @@ void gch_uring_close(gch_uring *uring)
 	free(uring);
 }
 
+/* Whether the next SQE will wait for the one before it. A chain ends with its submission. */
+static bool is_in_a_chain(const struct io_uring *ring)
+{
+	const struct io_uring_sq *queue = &ring->sq;
+	unsigned int last = (queue->sqe_tail - 1) & *queue->kring_mask;
+
+	if (!io_uring_sq_ready(ring))
+		return false;
+	if (ring->flags & IORING_SETUP_SQE128)
+		last *= 2;
+	return queue->sqes[last].flags & (IOSQE_IO_LINK | IOSQE_IO_HARDLINK);
+}
+
 static int issue(gch_uring *uring, struct gch_request request)
 {
 	struct io_uring_sqe *sqe;
+	bool waits;
 
 	if (uring->relay)
 		return gch_relay_issue(uring->relay, &request);
+	waits = is_in_a_chain(uring->ring);
 	sqe = io_uring_get_sqe(uring->ring);
 	if (!sqe)
 		return -EBUSY;
 	io_uring_prep_rw(IORING_OP_URING_CMD, sqe, uring->fd, request.events, request.count, 0);
+	/* Makes every kernel copy the SQE. Others do without, so that they are issued in order. */
+	sqe->flags = waits ? IOSQE_ASYNC : 0;
 	sqe->cmd_op = request.operation;
 	sqe->user_data = request.user_data;
 	memcpy((char *)sqe + offsetof(struct io_uring_sqe, cmd), &request.argument,
