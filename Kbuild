@@ -2,7 +2,7 @@
 # gcheap.ko: the device in kmod/, and the collector in kmod/gc/.
 
 gcheap-objects = $(patsubst $(src)/%.c,%.o,$(sort $(wildcard $(addprefix $(src)/,$(1)))))
-gcheap-collector := $(call gcheap-objects,kmod/gc/*.c kmod/gc/collectors/*.c)
+gcheap-collector := $(call gcheap-objects,kmod/gc/*/*.c)
 
 obj-m := gcheap.o
 gcheap-y := $(call gcheap-objects,kmod/*.c) $(gcheap-collector)

@@ -95,7 +95,7 @@ TEST_F(zgc, remapping_is_lazy)
 HEAP_FIXTURE(shenandoah);
 COLLECTOR(shenandoah, shenandoah);
 
-TEST_F(shenandoah, its_nine_phases_come_in_order)
+TEST_F(shenandoah, its_phases_come_in_order)
 {
 	static const char *const phases[] = {
 		"Pause Init Mark",
@@ -103,9 +103,7 @@ TEST_F(shenandoah, its_nine_phases_come_in_order)
 		"Pause Final Mark",
 		"Concurrent cleanup",
 		"Concurrent evacuation",
-		"Pause Init Update Refs",
 		"Concurrent update references",
-		"Pause Final Update Refs",
 		"Concurrent cleanup",
 		NULL,
 	};

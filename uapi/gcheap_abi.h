@@ -15,6 +15,8 @@
 #include <linux/ioctl.h>
 #include <linux/types.h>
 
+#include <gcheap_collectors.h>
+
 #define GCHEAP_ABI_VERSION 1
 #define GCHEAP_DEVICE	   "/dev/gcheap"
 
@@ -56,6 +58,7 @@ enum gcheap_view {
 #define GCHEAP_MAX_PINS	      (1U << 26)
 #define GCHEAP_MAX_FINALIZERS (1U << 26)
 #define GCHEAP_MAX_GRANTS     32U
+#define GCHEAP_MAX_MARK_STACK 1024U
 #define GCHEAP_MAX_TENURE     15U
 #define GCHEAP_NAME_SIZE      48
 
@@ -163,13 +166,10 @@ struct gcheap_range {
  * Making a heap.
  */
 
+#define GCHEAP_COLLECTOR_NUMBER(number, name, traits) GCHEAP_##number,
+
 enum gcheap_collector {
-	GCHEAP_ZGC,
-	GCHEAP_SHENANDOAH,
-	GCHEAP_G1,
-	GCHEAP_GENERATIONAL,
-	GCHEAP_MARKSWEEP,
-	GCHEAP_NR_COLLECTORS
+	GCHEAP_COLLECTORS(GCHEAP_COLLECTOR_NUMBER) GCHEAP_NR_COLLECTORS
 };
 
 enum gcheap_young {
@@ -322,10 +322,20 @@ struct gcheap_roots {
  * Cycles.
  */
 
-/* Flags of GCHEAP_START. With none it asks for a fresh full cycle that compacts if that pays. */
-#define GCHEAP_START_YOUNG	0x1U /* a young collection, where the collector can run one now */
-#define GCHEAP_START_MOVE_ALL	0x2U /* move every object that can move */
-#define GCHEAP_START_CONCURRENT 0x4U /* the cycle that would start by itself; g1's marking */
+/* Flags of GCHEAP_START. With none of these four it asks for a full cycle that compacts if that pays. */
+#define GCHEAP_START_YOUNG    0x1U /* a young collection, where the collector can run one now */
+#define GCHEAP_START_MOVE_ALL 0x2U /* move every object that can move */
+#define GCHEAP_START_CONCURRENT \
+	0x4U		      /* a full marking with the shortest pauses; never a young one */
+#define GCHEAP_START_DUE 0x8U /* whichever cycle allocation would start now */
+
+/* For tests, these overrule how a concurrent marking sees writes, where the collector has a choice. */
+#define GCHEAP_START_SNAPSHOT	 0x10U
+#define GCHEAP_START_COPY_AHEAD	 0x20U /* a snapshot, which workers take before any write */
+#define GCHEAP_START_INCREMENTAL 0x40U /* incremental update, to the end */
+#define GCHEAP_START_FALL_BACK \
+	0x80U /* incremental update, given up for a snapshot after one round */
+#define GCHEAP_START_FLAGS 0xffU
 
 #define GCHEAP_KEEP_PEEK 0x1U /* ask only: keep nothing alive */
 
@@ -422,7 +432,7 @@ struct gcheap_stats {
 	__u64 metadata;
 	__u64 threads;
 	__u64 pages_healed;
-	__u64 pages_greyed;    /* written while marking when no copy could be had */
+	__u64 pages_greyed;    /* scanned whole, dead objects too, in place of a snapshot */
 	__u64 pages_rescanned; /* dirty or remembered pages that were scanned */
 	__u64 mark_overflows;
 	__u64 bytes_promoted;
@@ -433,8 +443,12 @@ struct gcheap_stats {
 	__u64 collector;
 	__u64 phase;
 	__u64 good_view;
-	__u64 next_event; /* the sequence number that the next event will have */
-	__u64 reserved[12];
+	__u64 next_event;	    /* the sequence number that the next event will have */
+	__u64 incremental_markings; /* that ended by incremental update while the program ran */
+	__u64 fallbacks;	    /* markings that gave it up for a snapshot */
+	__u64 pages_copied_ahead;   /* snapshots that workers took before a write */
+	__u64 stall_total_ns;
+	__u64 reserved[8];
 };
 
 #define GCHEAP_EVENT_PAUSE 0x1U /* a whole pause */

@@ -12,11 +12,10 @@
 #include "sizing.h"
 #include "util.h"
 
-#define ENVIRONMENT    "GCHEAP_OPTIONS"
-#define JOINERS	       "-_ "
-#define ALL_TAGS       0xff
-#define MAX_MARK_STACK 1024
-#define NS_PER_MS      1000000ULL
+#define ENVIRONMENT "GCHEAP_OPTIONS"
+#define JOINERS	    "-_ "
+#define ALL_TAGS    0xff
+#define NS_PER_MS   1000000ULL
 
 struct option {
 	const char *name;
@@ -253,7 +252,8 @@ static bool set_tenure(struct gch_options *options, char *value)
 
 static bool set_mark_stack(struct gch_options *options, char *value)
 {
-	return set_u32(&options->config.mark_stack, value, gch_count_units, 0, MAX_MARK_STACK);
+	return set_u32(&options->config.mark_stack, value, gch_count_units, 0,
+		       GCHEAP_MAX_MARK_STACK);
 }
 
 static bool set_sabotage(struct gch_options *options, char *value)

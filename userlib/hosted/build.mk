@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 # The hosted engine: the collector's sources, compiled against stand-ins for the kernel's headers.
 
-CORE_SOURCES := $(wildcard kmod/gc/*.c kmod/gc/collectors/*.c)
+CORE_SOURCES := $(wildcard kmod/gc/*/*.c)
 HOSTED_SOURCES := $(wildcard userlib/hosted/*.c) $(CORE_SOURCES)
 HOSTED_OBJECTS := $(call objects,$(HOSTED_SOURCES))
 HOSTED_LIBRARY := $(O)/lib/libgcheap-hosted.so.0

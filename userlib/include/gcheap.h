@@ -192,7 +192,8 @@ struct gch_stats {
 	uint64_t bytes_promoted, mixed_cycles, evacuation_failures;
 	uint64_t backoffs, work_ns;
 	uint64_t collector, phase, good_view, next_event;
-	uint64_t reserved[12];
+	uint64_t incremental_markings, fallbacks, pages_copied_ahead, stall_total_ns;
+	uint64_t reserved[8];
 };
 
 /* C++ warns of a function with a struct's name, as it would of stat(). */

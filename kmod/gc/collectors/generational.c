@@ -16,55 +16,60 @@ static u64 eden_blocks(struct gc_heap *heap)
 
 static bool eden_is_full(struct gc_heap *heap, bool has_holes)
 {
-	return READ_ONCE(heap->eden.allocated) >= eden_blocks(heap);
+	return READ_ONCE(heap->eden->allocated) >= eden_blocks(heap);
 }
 
 static bool old_is_full(struct gc_heap *heap)
 {
-	u64 *after_major = heap->policy, old = gc_old_bytes(heap);
-	u64 capacity = READ_ONCE(heap->pacer.capacity);
+	u64 *after_major = gc_state(heap), old = gc_old_bytes(heap);
+	u64 capacity = gc_size(heap).capacity;
 
 	return old > *after_major + (capacity - min(capacity, *after_major)) / 2;
 }
 
 static enum gc_outcome size_survivor_space(struct gc_heap *heap)
 {
-	heap->eden.survivor_limit = eden_blocks(heap) / 4;
+	gc_limit_survivors(heap, eden_blocks(heap) / 4);
 	return GC_NEXT;
 }
 
 static enum gc_outcome note_old_size(struct gc_heap *heap)
 {
-	*(u64 *)heap->policy = gc_old_bytes(heap);
+	*(u64 *)gc_state(heap) = gc_old_bytes(heap);
 	return GC_NEXT;
 }
 
 static const struct gc_verb size_spaces = { .begin = size_survivor_space };
 static const struct gc_verb size_old = { .begin = note_old_size };
 
+/* clang-format off */
 static const struct gc_step minor[] = {
-	GC_STEP(GC_PAUSE, EVACUATE, "Pause Young (Minor)", &size_spaces), GC_EVACUATION_STEPS, {}
+	{ GC_STEP(PAUSE, EVACUATE, "Pause Young (Minor)", &size_spaces) },
+	GC_EVACUATION_STEPS,
+	{}
 };
 
-static const struct gc_step major[] = { GC_STEP(GC_PAUSE, NONE, "Pause Full (Major)", NULL),
-					GC_FULL_STEPS,
-					GC_STEP(GC_PART, RESET, "Adjust Generations", &size_old),
-					{} };
+static const struct gc_step major[] = {
+	{ GC_STEP(PAUSE, NONE, "Pause Full (Major)", NULL) },
+	GC_FULL_STEPS,
+	{ GC_STEP(PART, RESET, "Adjust Generations", &size_old) },
+	{}
+};
+/* clang-format on */
 
 static struct gc_script choose(struct gc_heap *heap, u32 wanted)
 {
-	if (wanted & ~(GC_WANT_YOUNG | GC_WANT_DUE) ||
-	    (wanted == GC_WANT_DUE &&
-	     (heap->eden.failed || old_is_full(heap) || gc_full_is_due(heap))))
-		return (struct gc_script){ major };
-	return (struct gc_script){ minor, true };
+	bool young = !(wanted & GC_WANT_WHOLE) &&
+		     (wanted & GC_WANT_YOUNG ||
+		      !(heap->eden->failed || old_is_full(heap) || gc_full_is_due(heap)));
+
+	return (struct gc_script){ young ? minor : major,
+				   gc_terms_for(heap, wanted, young, GC_INCREMENTAL_UPDATE) };
 }
 
 const struct gc_collector gc_generational = {
-	.name = "generational",
-	.moves = true,
-	.has_eden = true,
-	.state_size = sizeof(u64),
+	.nursery = &gc_eden_nursery,
 	.is_due = eden_is_full,
 	.choose = choose,
+	.state_size = sizeof(u64),
 };

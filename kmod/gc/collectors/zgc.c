@@ -8,66 +8,65 @@
  */
 #include "collectors.h"
 
-static bool flips(struct gc_heap *heap)
-{
-	return heap->next_view != GC_NO_VIEW;
-}
+/* clang-format off */
+static const struct gc_step prepare_again = {
+	GC_STEP(CONCURRENT, PREPARE, "Concurrent Prepare", &gc_protect_all)
+};
 
-static bool should_flip(struct gc_heap *heap)
-{
-	return !heap->schedule.cycle->young &&
-	       (gc_colours(heap).view == GCHEAP_REMAPPED || gc_wanted(heap, GC_WANT_THOROUGH));
-}
+static const struct gc_step mark_continue = {
+	GC_STEP(CONCURRENT, MARK, "Concurrent Mark Continue", &gc_mark, GC_PRECLEAN)
+};
 
-static bool has_just_flipped(struct gc_heap *heap)
-{
-	return heap->old_view != GC_NO_VIEW;
-}
+static const struct gc_step full[] = {
+	{ GC_STEP(CONCURRENT, PREPARE, "Concurrent Prepare", GC_PREPARE_MARKING, &gc_aim_at_mapped) },
 
-static bool has_not_begun(struct gc_heap *heap)
-{
-	return !gc_is_marking(heap) && gc_is_undecided(heap);
-}
-
-static const struct gc_step cycle[] = {
-	GC_QUICK_YOUNG_STEPS("Concurrent Prepare", "Pause Mark Start", "Concurrent Mark",
-			     "Concurrent Mark Continue", "Pause Mark End"),
-
-	GC_STEP_IF(should_flip, GC_CONCURRENT, PREPARE, "Concurrent Prepare", &gc_prepare_marking,
-		   &gc_aim_at_mapped),
-	GC_STEP_IF(flips, GC_PAUSE, MARK_START, "Pause Mark Start", &gc_start_marking, &gc_flip),
-
-	GC_STEP_IF(has_not_begun, GC_CONCURRENT, PREPARE, "Concurrent Prepare", &gc_prepare_marking,
-		   GC_WATCH),
-	GC_STEP_IF(gc_is_retrying, GC_CONCURRENT, PREPARE, "Concurrent Prepare", &gc_watch_all),
-	GC_STEP_IF(has_not_begun, GC_PAUSE, MARK_START, "Pause Mark Start", &gc_watch_rest,
-		   &gc_start_marking, &gc_mark_roots),
-
-	GC_STEP_IF(gc_is_undecided, GC_CONCURRENT, MARK, "Concurrent Mark", &gc_tear_down, &gc_heal,
-		   &gc_copy_ahead, &gc_mark_other_roots, &gc_mark_remembered, &gc_mark),
-	GC_STEP_IF(gc_is_retrying, GC_CONCURRENT, MARK, "Concurrent Mark Continue", &gc_mark),
-	GC_STEP_IF(gc_is_undecided, GC_PAUSE, MARK_END, "Pause Mark End", &gc_end_marking),
-	GC_STEP(GC_CONCURRENT, MARK_FREE, "Concurrent Mark Free", &gc_free_snapshots),
-	GC_STEP(GC_CONCURRENT, REFERENCES, "Concurrent Process Non-Strong References",
-		GC_PROCESS_REFERENCES),
-	GC_STEP(GC_CONCURRENT, RESET, "Concurrent Reset Relocation Set", &gc_drop_forwarding),
-	GC_VERIFY_STEP,
-	GC_STEP(GC_CONCURRENT, SWEEP, "Concurrent Select Relocation Set", &gc_sweep, &gc_select,
-		&gc_unwatch, &gc_aim_at_remapped),
-	GC_STEP_IF(gc_has_plan, GC_PAUSE, RELOCATE_START, "Pause Relocate Start", &gc_flip),
-	GC_STEP_IF(has_just_flipped, GC_CONCURRENT, RELOCATE, "Concurrent Relocate", &gc_tear_down,
-		   &gc_relocate, &gc_free_sources),
+	/*  1 */ { GC_STEP(PAUSE, MARK_START, "Pause Mark Start",
+			   GC_START_MARKING), .retry = &prepare_again },
+	/*  2 */ { GC_STEP(CONCURRENT, MARK, "Concurrent Mark",
+			   &gc_tear_down, &gc_heal, GC_MARK, GC_PRECLEAN) },
+	/*  3 */ { GC_STEP(PAUSE, MARK_END, "Pause Mark End",
+			   GC_END_MARKING), .retry = &mark_continue },
+	/*  4 */ { GC_STEP(CONCURRENT, MARK_FREE, "Concurrent Mark Free",
+			   &gc_free_snapshots) },
+	/*  5 */ { GC_STEP(CONCURRENT, REFERENCES, "Concurrent Process Non-Strong References",
+			   GC_PROCESS_REFERENCES) },
+	/*  6 */ { GC_STEP(CONCURRENT, RESET, "Concurrent Reset Relocation Set",
+			   &gc_drop_forwarding) },
+	/*  7 */ { GC_STEP(PAUSE, VERIFY, "Pause Verify",
+			   &gc_verify), .when = gc_is_verifying },
+	/*  8 */ { GC_STEP(CONCURRENT, SWEEP, "Concurrent Select Relocation Set",
+			   GC_SWEEP, &gc_select, GC_STOP_TRACKING, &gc_aim_at_remapped) },
+	/*  9 */ { GC_STEP(PAUSE, RELOCATE_START, "Pause Relocate Start",
+			   &gc_flip, &gc_scan_roots), .when = gc_has_plan },
+	/* 10 */ { GC_STEP(CONCURRENT, RELOCATE, "Concurrent Relocate",
+			   &gc_tear_down, &gc_relocate, &gc_free_sources), .when = gc_has_flipped },
 	{}
 };
 
+/* It heals nothing and moves nothing, and reads stale pointers by their colour. */
+static const struct gc_step young[] = {
+	{ GC_STEP(CONCURRENT, PREPARE, "Concurrent Prepare", GC_PREPARE_MARKING) },
+	{ GC_STEP(PAUSE, MARK_START, "Pause Mark Start", GC_START_MARKING), .retry = &prepare_again },
+	{ GC_STEP(CONCURRENT, MARK, "Concurrent Mark", GC_MARK, GC_PRECLEAN) },
+	{ GC_STEP(PAUSE, MARK_END, "Pause Mark End", GC_END_MARKING), .retry = &mark_continue },
+	{ GC_STEP(CONCURRENT, MARK_FREE, "Concurrent Mark Free", &gc_free_snapshots) },
+	GC_VERIFY_STEP,
+	{ GC_STEP(CONCURRENT, SWEEP, "Concurrent Sweep", GC_SWEEP, GC_STOP_TRACKING) },
+	{}
+};
+/* clang-format on */
+
 static struct gc_script choose(struct gc_heap *heap, u32 wanted)
 {
-	return (struct gc_script){ cycle, gc_young_will_do(heap, wanted) };
+	struct gc_terms terms = gc_quick_terms(heap, wanted);
+
+	terms.flips = !terms.young &&
+		      (gc_colours(heap).view == GCHEAP_REMAPPED || wanted & GC_WANT_THOROUGH);
+	return (struct gc_script){ terms.young ? young : full, terms };
 }
 
 const struct gc_collector gc_zgc = {
-	.name = "zgc",
-	.moves = true,
+	.nursery = &gc_sticky_nursery,
 	.is_due = gc_is_due,
 	.choose = choose,
 };
