@@ -76,7 +76,7 @@ TEST_F(marksweep, a_pointer_hidden_behind_a_scanned_object_survives)
 	check_list(black->other, 50);
 
 	struct gcheap_stats stats = heap_stats();
-	bool regreys = gc.collector == &regrey_collector;
+	bool regreys = RUNS_UNDER(regrey);
 
 	ASSERT_EQ(regreys, stats.snapshots == 0);
 	ASSERT_EQ(regreys, stats.pages_rescanned > 0);
@@ -93,7 +93,7 @@ TEST_F(marksweep, only_a_snapshot_keeps_what_died_during_marking)
 	hold_at(GCHEAP_PHASE_MARK);
 	list->next = NULL;
 	finish_cycle();
-	ASSERT_EQ(gc.collector == &regrey_collector ? 1 : 100, census_of(gc.node));
+	ASSERT_EQ(RUNS_UNDER(regrey) ? 1 : 100, census_of(gc.node));
 }
 
 TEST_HARNESS_MAIN

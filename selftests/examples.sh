@@ -30,12 +30,15 @@ prints()
 	((BASH_REMATCH[1] + 1 >= $1))
 }
 
+mapfile -t collectors < <(grep -oP '^\tX\(\w+, \K\w+' "$top/uapi/gcheap_collectors.h")
+((${#collectors[@]})) || exit
+
 # under_each NAME CYCLES OPTIONS WANTED COMMAND...
 under_each()
 {
 	local collector options
 
-	sample "$tests" zgc shenandoah g1 generational marksweep
+	sample "$tests" "${collectors[@]}"
 	for collector in "${sampled[@]}"; do
 		options=collector=$collector,$3
 		check "$1 $options" prints "$2" "$options" "${@:4}"

@@ -49,11 +49,11 @@
 	}                                          \
 	struct needs_a_semicolon
 
-/* name is zgc, shenandoah, g1, generational, marksweep or regrey. */
-#define COLLECTOR(fixture, name)           \
-	FIXTURE_VARIANT_ADD(fixture, name) \
-	{                                  \
-		&name##_collector          \
+/* name is one in gcheap_collectors.h, or regrey. */
+#define COLLECTOR(fixture, name)                  \
+	FIXTURE_VARIANT_ADD(fixture, name)        \
+	{                                         \
+		&all_collectors[name##_collector] \
 	}
 
 #define FLIPPING_COLLECTORS(fixture) \
@@ -82,9 +82,20 @@
 	STICKY_COLLECTORS(fixture);    \
 	COLLECTOR(fixture, g1)
 
-#define EVERY_COLLECTOR(fixture)    \
-	MOVING_COLLECTORS(fixture); \
-	SWEEPING_COLLECTORS(fixture)
+/* What COLLECTOR() does, in a loop: the table's macro cannot be told the fixture. */
+#define EVERY_COLLECTOR(fixture)                                                               \
+	static void __attribute__((constructor)) add_variants_to_##fixture(void)               \
+	{                                                                                      \
+		static struct __fixture_variant_metadata entries[NR_COLLECTORS];               \
+		static FIXTURE_VARIANT(fixture) variants[NR_COLLECTORS];                       \
+		for (int i = 0; i < NR_COLLECTORS; i++) {                                      \
+			variants[i].collector = &all_collectors[i];                            \
+			entries[i].name = all_collectors[i].name;                              \
+			entries[i].data = &variants[i];                                        \
+			__register_fixture_variant(&_##fixture##_fixture_object, &entries[i]); \
+		}                                                                              \
+	}                                                                                      \
+	struct needs_a_semicolon
 
 #define ASSERT_CONTAINS(text, part) \
 	ASSERT_TRUE(strstr(text, part)) TH_LOG("'%s' is not in: %s", part, text)

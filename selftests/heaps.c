@@ -25,7 +25,7 @@ TEST(heaps_are_independent)
 	struct node *lists[NR_COLLECTORS] = { 0 };
 
 	for (size_t i = 0; i < ARRAY_SIZE(heaps); i++) {
-		gc.collector = all_collectors[i];
+		gc.collector = &all_collectors[i];
 		open_heap(QUIET);
 		for (size_t skipped = 0; skipped < i; skipped++)
 			gc.node = GCH_DEFINE(gc.heap, struct node, next, other);

@@ -18,7 +18,7 @@ installs_under_destdir_and_prefix()
 	echo other >"$root/lib/libother.so"
 	(umask 077 && make_here install DESTDIR="$stage" PREFIX="$prefix")
 	[[ ! -e $prefix && ! $(find "$stage" ! -type d ! -path "$root/*") ]]
-	for file in bin/gcheapctl include/gcheap.h lib/libgcheap.{a,so,so.0} \
+	for file in bin/gcheapctl include/gcheap{,_collectors}.h lib/libgcheap.{a,so,so.0} \
 		lib/libgcheap-hosted.so.0 lib/gcheap/libgc.so.1 lib/udev/rules.d/60-gcheap.rules \
 		share/man/man1/gcheapctl.1 share/man/man7/gcheap.7; do
 		[[ -s $root/$file ]]
@@ -106,6 +106,8 @@ packages_are_built()
 	holds gcheap-dkms lib/udev/rules.d/60-gcheap.rules
 	holds libgcheap0 lib/libgcheap-hosted.so.0
 	holds libgcheap0 lib/gcheap/libgc.so.1
+	holds gcheap-dkms 'src/gcheap-*/uapi/gcheap_collectors.h'
+	holds libgcheap-dev include/gcheap_collectors.h
 	holds libgcheap-dev lib/pkgconfig/gcheap.pc
 	holds gcheap-tools bin/gcheapctl
 	[[ $(dpkg-deb -f "$build"/deb/gcheap-tools_*.deb Depends) == *liburing2* ]]

@@ -25,7 +25,7 @@ static void open_work_and_kill(uint64_t rounds, uint64_t *seed)
 	for (uint64_t i = 0; i < rounds; i++) {
 		pid_t child;
 
-		gc.collector = all_collectors[i % NR_COLLECTORS];
+		gc.collector = &all_collectors[i % NR_COLLECTORS];
 		child = start_work_in(&cgroup, done);
 		await_rounds(child, done, 1 + next_random(seed) % 2);
 		usleep(next_random(seed) % (1000 * slowdown()));

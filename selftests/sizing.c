@@ -9,7 +9,7 @@
 /* The default collector gets the full size, and the others a share. */
 static size_t big(size_t full, size_t least)
 {
-	return scaled(gc.collector == &zgc_collector ? full : full / 8, least);
+	return scaled(RUNS_UNDER(zgc) ? full : full / 8, least);
 }
 
 static void churn_blocks(size_t bytes)
@@ -216,7 +216,7 @@ CONCURRENT_COLLECTORS(concurrent);
 
 TEST_F(concurrent, a_huge_array_holds_no_other_thread_up)
 {
-	array_size = scaled(512 * MIB, 32 * MIB) / (gc.collector == &zgc_collector ? 1 : 2);
+	array_size = scaled(512 * MIB, 32 * MIB) / (RUNS_UNDER(zgc) ? 1 : 2);
 	for (int i = 0; i < ATTEMPTS && !(probes_while_allocating && probes_while_marking); i++) {
 		open_heap("min=2g,max=2g,verify=0");
 		make_and_mark_a_huge_array();

@@ -49,7 +49,7 @@ static void *sleep_in_short_naps(void *unused)
 
 TEST_F(every, cycles_interrupt_no_sleep_and_keep_errno)
 {
-	size_t cycles = scaled(1000, 25) / (gc.collector == &zgc_collector ? 1 : 5);
+	size_t cycles = scaled(1000, 25) / (RUNS_UNDER(zgc) ? 1 : 5);
 
 	open_heap(QUIET ",verify=0");
 	ASSERT_EQ(0, pipe(fds));

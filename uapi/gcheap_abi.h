@@ -9,6 +9,7 @@
  * raw view, then GCHEAP_RUN.
  */
 /* checkpatch-ignore: NEW_TYPEDEFS (size checks that every C and C++ dialect takes) */
+/* checkpatch-ignore: MACRO_ARG_UNUSED (a column of the table of collectors) */
 #ifndef GCHEAP_ABI_H
 #define GCHEAP_ABI_H
 

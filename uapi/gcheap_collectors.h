@@ -3,7 +3,7 @@
  * The collectors. The module, the library, the tools, the tests and the benchmarks all take their
  * numbers and names from this table. An entry's place is its number, so new ones go at the end.
  */
-/* checkpatch-ignore: COMPLEX_MACRO,MACRO_ARG_REUSE (a table) */
+/* checkpatch-ignore: COMPLEX_MACRO,MACRO_ARG_REUSE,MACRO_ARG_UNUSED (a table) */
 #ifndef GCHEAP_COLLECTORS_H
 #define GCHEAP_COLLECTORS_H
 
@@ -19,5 +19,12 @@
 	X(GENERATIONAL, generational, GCHEAP_EVACUATES) \
 	X(MARKSWEEP, marksweep, 0)
 /* clang-format on */
+
+#define GCHEAP_NAME_AS_ITEM(number, name, traits) #name,
+#define GCHEAP_NAME_AS_TEXT(number, name, traits) ", " #name
+
+/* The names in the order of their numbers: for an array's initializer, and as one string. */
+#define GCHEAP_COLLECTOR_NAMES GCHEAP_COLLECTORS(GCHEAP_NAME_AS_ITEM)
+#define GCHEAP_COLLECTOR_LIST  (&GCHEAP_COLLECTORS(GCHEAP_NAME_AS_TEXT)[2])
 
 #endif

@@ -6,8 +6,8 @@ LIBGCHEAP_SONAME := libgcheap.so.0
 LIBGCHEAP_OBJECTS := $(call objects,$(wildcard userlib/*.c))
 LIBGCHEAP_A := $(O)/lib/libgcheap.a
 LIBGCHEAP_SO := $(O)/lib/$(LIBGCHEAP_SONAME)
-LIBGCHEAP_HEADERS := uapi/gcheap_abi.h uapi/gcheap_collectors.h $(addprefix userlib/include/,gcheap.h gcheap_inline.h \
-	gcheap_debug.h gcheap_record.h)
+LIBGCHEAP_HEADERS := uapi/gcheap_abi.h uapi/gcheap_collectors.h \
+	$(addprefix userlib/include/,gcheap.h gcheap_inline.h gcheap_debug.h gcheap_record.h)
 
 # The path is how dlopen() finds the hosted engine. It is the old kind, DT_RPATH, because a
 # sanitizer calls dlopen() from its own library, where the program's DT_RUNPATH does not count.

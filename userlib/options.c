@@ -137,7 +137,8 @@ static bool set_path(char path[PATH_MAX], const char *value)
 
 static bool set_collector(struct gch_options *options, char *value)
 {
-	int collector = CHOICE(value, "zgc", "shenandoah", "g1", "generational", "marksweep");
+	static const char *const names[GCHEAP_NR_COLLECTORS + 1] = { GCHEAP_COLLECTOR_NAMES };
+	int collector = choice(value, names);
 
 	options->config.collector = (uint32_t)collector;
 	return collector >= 0;
@@ -266,7 +267,7 @@ static bool set_sabotage(struct gch_options *options, char *value)
 }
 
 static const struct option table[] = {
-	{ "collector", set_collector, "zgc, shenandoah, g1, generational or marksweep", false },
+	{ "collector", set_collector, GCHEAP_COLLECTOR_LIST, false },
 	{ "engine", set_engine, "kernel or hosted", false },
 	{ "max", set_max, "a size from 4m to 1t, such as 512m, 1.5GiB or 75%, or auto", false },
 	{ "min", set_min, "a size up to 1t, such as 64m or 10%, or auto", false },

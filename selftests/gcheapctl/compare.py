@@ -14,7 +14,7 @@ WORK = [SUBJECT, "open min=64m,max=64m", "keep 20000", "waste 20000", "collect 3
 def test_every_collector_runs_and_is_recorded(directory: Path) -> None:
     kept = directory / "kept logs"
     runs = query("compare", "--save", kept, "--", *WORK)
-    equal([found["collector"] for found in runs], COLLECTORS)
+    equal([found["collector"] for found in runs], list(COLLECTORS))
     for found in runs:
         equal((found["status"], found["heaps"]), (0, 1))
         equal(found["cycles"] - found["young_cycles"], 3)

@@ -16,7 +16,12 @@ from typing import Any
 BUILD = Path(sys.argv[1]).resolve()
 TOOL = BUILD / "bin/gcheapctl"
 SUBJECT = BUILD / "selftests/gcheapctl-subject"
-COLLECTORS = ["zgc", "shenandoah", "g1", "generational", "marksweep"]
+TABLE = Path(__file__).resolve().parents[2] / "uapi/gcheap_collectors.h"
+# Each collector's name, in order, and whether it moves objects.
+COLLECTORS = {
+    name: traits != "0"
+    for name, traits in re.findall(r"^\tX\(\w+, (\w+), (.*)\)", TABLE.read_text(), re.MULTILINE)
+}
 TIME_LIMIT = 180
 MIB = 1 << 20
 MS = 1_000_000

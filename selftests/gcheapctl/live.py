@@ -128,13 +128,13 @@ def test_stat_follows_a_heap_to_its_end(_: Path) -> None:
 
 
 def test_collect_and_histo_under_each_collector(_: Path) -> None:
-    for collector in COLLECTORS:
+    for collector, moves in COLLECTORS.items():
         orders = ("keep 5000", "type junk", "waste 40000", "type rare", "keep 7")
         with subject(*orders, collector=collector) as process:
             equal(query("histo", "--all", process.pid)["types"][0]["name"], "junk")
             found = query("collect", "--compact", process.pid)
             assert found["used_before"] >= 45000 * CELL and found["used_after"] < MIB, found
-            equal((found["cycles"], found["bytes_moved"] > 0), (1, collector != "marksweep"))
+            equal((found["cycles"], found["bytes_moved"] > 0), (1, moves))
             types = query("histo", process.pid)["types"]
             counts = [(row["name"], row["objects"], row["bytes"]) for row in types]
             equal(counts, [("cell", 5000, 5000 * CELL), ("rare", 7, 7 * CELL)])

@@ -2,7 +2,7 @@
 /*
  * The heap under test: opening it, steering its cycles, and asking what they did.
  *
- * checkpatch-ignore: COMPLEX_MACRO (part of an initializer)
+ * checkpatch-ignore: COMPLEX_MACRO,MACRO_ARG_UNUSED (part of an initializer)
  */
 #include <stdarg.h>
 
@@ -11,55 +11,39 @@
 #define MARKING_HOLDS \
 	GCHEAP_PHASE_PREPARE, GCHEAP_PHASE_MARK_START, GCHEAP_PHASE_MARK, GCHEAP_PHASE_MARK_END
 
-const struct collector zgc_collector = {
-	.options = "collector=zgc",
-	.moves = true,
-	.flips = true,
-	.held_flags = GCHEAP_START_MOVE_ALL,
-	.holds = { MARKING_HOLDS, GCHEAP_PHASE_MARK_FREE, GCHEAP_PHASE_REFERENCES,
-		   GCHEAP_PHASE_RESET, GCHEAP_PHASE_SWEEP, GCHEAP_PHASE_RELOCATE_START,
-		   GCHEAP_PHASE_RELOCATE },
-};
+#define DESCRIBE(number, word, traits)                                                    \
+	[word##_collector].name = #word, [word##_collector].options = "collector=" #word, \
+	[word##_collector].moves = (traits) & (GCHEAP_RELOCATES | GCHEAP_EVACUATES),      \
+	[word##_collector].flips = (traits)&GCHEAP_RELOCATES,                             \
+	[word##_collector].evacuates = (traits)&GCHEAP_EVACUATES,
 
-const struct collector shenandoah_collector = {
-	.options = "collector=shenandoah",
-	.moves = true,
-	.flips = true,
-	.held_flags = GCHEAP_START_MOVE_ALL,
-	.holds = { MARKING_HOLDS, GCHEAP_PHASE_REFERENCES, GCHEAP_PHASE_SWEEP,
-		   GCHEAP_PHASE_RELOCATE_START, GCHEAP_PHASE_RELOCATE, GCHEAP_PHASE_UPDATE_REFS },
-};
+/* A collector that has no lines of its own here is tested without being held. */
+/* clang-format off */
+const struct collector all_collectors[NR_COLLECTORS] = {
+	GCHEAP_COLLECTORS(DESCRIBE)
 
-const struct collector g1_collector = {
-	.options = "collector=g1",
-	.moves = true,
-	.evacuates = true,
-	.held_flags = GCHEAP_START_CONCURRENT,
-	.holds = { GCHEAP_PHASE_MARK, GCHEAP_PHASE_MARK_END },
-};
+	[zgc_collector].held_flags = GCHEAP_START_MOVE_ALL,
+	[zgc_collector].holds = {
+		MARKING_HOLDS, GCHEAP_PHASE_MARK_FREE, GCHEAP_PHASE_REFERENCES, GCHEAP_PHASE_RESET,
+		GCHEAP_PHASE_SWEEP, GCHEAP_PHASE_RELOCATE_START, GCHEAP_PHASE_RELOCATE },
 
-const struct collector generational_collector = {
-	.options = "collector=generational",
-	.moves = true,
-	.evacuates = true,
-};
+	[shenandoah_collector].held_flags = GCHEAP_START_MOVE_ALL,
+	[shenandoah_collector].holds = {
+		MARKING_HOLDS, GCHEAP_PHASE_REFERENCES, GCHEAP_PHASE_SWEEP,
+		GCHEAP_PHASE_RELOCATE_START, GCHEAP_PHASE_RELOCATE, GCHEAP_PHASE_UPDATE_REFS },
 
-const struct collector marksweep_collector = {
-	.options = "collector=marksweep",
-	.holds = { MARKING_HOLDS, GCHEAP_PHASE_REFERENCES, GCHEAP_PHASE_SWEEP },
-};
+	[g1_collector].held_flags = GCHEAP_START_CONCURRENT,
+	[g1_collector].holds = { GCHEAP_PHASE_MARK, GCHEAP_PHASE_MARK_END },
 
-const struct collector regrey_collector = {
-	.options = "collector=marksweep,mark=regrey",
-	.holds = { MARKING_HOLDS, GCHEAP_PHASE_REFERENCES, GCHEAP_PHASE_SWEEP },
-};
+	[marksweep_collector].holds = { MARKING_HOLDS, GCHEAP_PHASE_REFERENCES, GCHEAP_PHASE_SWEEP },
 
-const struct collector *const all_collectors[NR_COLLECTORS] = {
-	&zgc_collector,		 &shenandoah_collector, &g1_collector,
-	&generational_collector, &marksweep_collector,	&regrey_collector,
+	[regrey_collector].name = "regrey",
+	[regrey_collector].options = "collector=marksweep,mark=regrey",
+	[regrey_collector].holds = { MARKING_HOLDS, GCHEAP_PHASE_REFERENCES, GCHEAP_PHASE_SWEEP },
 };
+/* clang-format on */
 
-struct subject gc = { .collector = &zgc_collector };
+struct subject gc = { .collector = &all_collectors[zgc_collector] };
 
 void open_heap(const char *format, ...)
 {

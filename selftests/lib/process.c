@@ -82,12 +82,12 @@ void side_by_side(void (*body)(void *))
 	pid_t children[NR_COLLECTORS];
 
 	for (int i = 0; i < NR_COLLECTORS; i++) {
-		gc.collector = all_collectors[i];
+		gc.collector = &all_collectors[i];
 		children[i] = start_child(body, NULL);
 	}
 	for (int i = 0; i < NR_COLLECTORS; i++)
 		if (wait_for_child(children[i]))
-			FAIL("the child with %s failed", all_collectors[i]->options);
+			FAIL("the child with %s failed", all_collectors[i].options);
 }
 
 static sigjmp_buf after_fault;

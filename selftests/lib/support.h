@@ -3,6 +3,7 @@
  * What the selftests share. Unlike the harness's assertions, all of it works in any thread or
  * child process: a helper that cannot do its job says why and aborts, which fails the test.
  */
+/* checkpatch-ignore: MACRO_ARG_UNUSED (a column of the table of collectors) */
 #ifndef SELFTESTS_SUPPORT_H
 #define SELFTESTS_SUPPORT_H
 
@@ -68,6 +69,7 @@ static inline uint64_t next_random(uint64_t *state)
 
 /**
  * struct collector - a fixture variant
+ * @name: of the variant
  * @options: for gch_open()
  * @moves: it can move small objects
  * @flips: it changes the good view
@@ -76,6 +78,7 @@ static inline uint64_t next_random(uint64_t *state)
  * @holds: the phases that a cycle can be held at, in order, and then GCHEAP_PHASE_NONE
  */
 struct collector {
+	const char *name;
 	const char *options;
 	bool moves;
 	bool flips;
@@ -84,12 +87,17 @@ struct collector {
 	enum gcheap_phase holds[GCHEAP_NR_PHASES];
 };
 
-extern const struct collector zgc_collector, shenandoah_collector, g1_collector,
-	generational_collector, marksweep_collector, regrey_collector;
+#define COLLECTOR_INDEX(number, name, traits) name##_collector,
 
-#define NR_COLLECTORS 6
+/* Those of gcheap_collectors.h, and then marksweep with mark=regrey. */
+enum {
+	GCHEAP_COLLECTORS(COLLECTOR_INDEX) regrey_collector,
+	NR_COLLECTORS
+};
 
-extern const struct collector *const all_collectors[NR_COLLECTORS];
+extern const struct collector all_collectors[NR_COLLECTORS];
+
+#define RUNS_UNDER(name) (gc.collector == &all_collectors[name##_collector])
 
 /* The heap under test, and the main thread's handle. Each test is a process of its own. */
 extern struct subject {

@@ -96,7 +96,7 @@ static void live_in(void *argument)
 
 static void spawn(size_t slot)
 {
-	gc.collector = all_collectors[next_random(&random_state) % NR_COLLECTORS];
+	gc.collector = &all_collectors[next_random(&random_state) % NR_COLLECTORS];
 	children[slot] = start_child(live_in, &tribes[slot % ARRAY_SIZE(tribes)]);
 }
 

@@ -105,7 +105,7 @@ def settings_from(args: argparse.Namespace) -> plan.Settings:
     everyone = contenders.all_contenders(list(contenders.ENGINES), jdks)
     skipped = chosen("--skip", args.skip, ALL_WORKLOADS)
     workloads = chosen("--workloads", args.workloads, ALL_WORKLOADS)
-    collectors = chosen("--collectors", args.collectors, contenders.NAMESAKES)
+    collectors = chosen("--collectors", args.collectors, contenders.COLLECTORS)
     return plan.Settings(
         workloads=[name for name in workloads if name not in skipped],
         contenders=chosen("--contenders", args.contenders, (each.name for each in everyone)),

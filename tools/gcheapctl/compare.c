@@ -51,7 +51,7 @@ static void add_run(struct comparison *comparison, const char *name)
 		comparison->runs[comparison->count++].collector = collector_name(i);
 		return;
 	}
-	die_usage("'%s' is not one of zgc, shenandoah, g1, generational and marksweep", name);
+	die_usage("'%s' is not one of %s", name, GCHEAP_COLLECTOR_LIST);
 }
 
 static void choose_collectors(struct comparison *comparison, const char *wanted)
@@ -194,8 +194,9 @@ static void fill_figures(struct run *run, uint64_t elapsed_ns, const struct rusa
 
 static void execute(const struct comparison *comparison, struct run *run, const char *directory)
 {
-	char *options = formatted("%s,collector=%s,record=%s/%s.%%p.gclog", comparison->options,
-				  run->collector, directory, run->collector);
+	char *prefix = formatted("%s.", run->collector);
+	char *options = formatted("%s,collector=%s,record=%s/%s%%p.gclog", comparison->options,
+				  run->collector, directory, prefix);
 	struct summary summary = {};
 	uint64_t start_ns, elapsed_ns;
 	struct rusage usage;
@@ -207,9 +208,10 @@ static void execute(const struct comparison *comparison, struct run *run, const 
 	elapsed_ns = now_ns() - start_ns;
 	if (stop_requested())
 		die("interrupted under %s", run->collector);
-	run->logs = visit_logs(directory, run->collector, add_log, &summary);
+	run->logs = visit_logs(directory, prefix, add_log, &summary);
 	fill_figures(run, elapsed_ns, &usage, &summary);
 	summary_free(&summary);
+	free(prefix);
 	free(options);
 }
 

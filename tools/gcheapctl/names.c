@@ -8,13 +8,7 @@
 
 const char *collector_name(uint64_t collector)
 {
-	static const char *const names[GCHEAP_NR_COLLECTORS] = {
-		[GCHEAP_ZGC] = "zgc",
-		[GCHEAP_SHENANDOAH] = "shenandoah",
-		[GCHEAP_G1] = "g1",
-		[GCHEAP_GENERATIONAL] = "generational",
-		[GCHEAP_MARKSWEEP] = "marksweep",
-	};
+	static const char *const names[] = { GCHEAP_COLLECTOR_NAMES };
 
 	return collector < ARRAY_SIZE(names) ? names[collector] : "unknown";
 }

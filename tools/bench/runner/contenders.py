@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ENGINES = {"module": "kernel", "hosted": "hosted"}
-DEFAULT_COLLECTOR = "zgc"
-# The peer that each of gcheap's collectors is compared with.
+TABLE = Path(__file__).resolve().parents[3] / "uapi/gcheap_collectors.h"
+COLLECTORS: list[str] = re.findall(r"^\tX\(\w+, (\w+),", TABLE.read_text(), re.MULTILINE)
+DEFAULT_COLLECTOR = COLLECTORS[0]
+# The peer that a collector of gcheap's is compared with, if it has one.
 NAMESAKES = {
     "zgc": "zgc",
     "shenandoah": "shenandoah",
@@ -64,7 +66,7 @@ def gcheap_name(engine: str, collector: str) -> str:
 
 def is_namesake(name: str, collector: str) -> bool:
     """Whether the contender called `name` is a peer for that collector of gcheap's."""
-    return re.sub(r"^jdk\d+-", "", name) == NAMESAKES[collector]
+    return re.sub(r"^jdk\d+-", "", name) == NAMESAKES.get(collector)
 
 
 def all_contenders(engines: list[str], jdks: list[Jdk]) -> list[Contender]:
@@ -76,7 +78,7 @@ def all_contenders(engines: list[str], jdks: list[Jdk]) -> list[Contender]:
         for jdk in jdks
     ]
     contenders = []
-    for collector in NAMESAKES:
+    for collector in COLLECTORS:
         contenders += [Contender(gcheap_name(each, collector), each, collector) for each in engines]
         contenders += [peer for peer in peers if is_namesake(peer.name, collector)]
     return contenders + [Contender(name, name, name) for name in ("malloc", "bump")]
