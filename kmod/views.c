@@ -16,7 +16,7 @@
 #define AREA_ACCESS (VM_READ | VM_WRITE | VM_SHARED)
 #define AREA_FLAGS  (VM_DONTCOPY | VM_DONTEXPAND | VM_DONTDUMP)
 
-const bool plat_serves_syscall_faults = true;
+const struct gc_engine plat_engine = { .id = GCHEAP_KERNEL, .has_views = true };
 
 /* Which area has the addresses and the offset of @vma, or -1. */
 static int area_by_place(const struct gc_platform *platform, const struct vm_area_struct *vma)

@@ -179,13 +179,15 @@ enum gcheap_young {
 	GCHEAP_YOUNG_OFF
 };
 
-#define GCHEAP_VERIFY	    0x01U
-#define GCHEAP_STRESS	    0x02U /* freed memory is unmapped or poisoned for 16 cycles */
-#define GCHEAP_REGREY	    0x04U /* marksweep only */
-#define GCHEAP_CONSERVATIVE 0x08U /* with GCHEAP_REGREY only; see GCHEAP_TRACE */
-#define GCHEAP_NO_HEALING   0x10U /* wrecks the heap, to show that a test can fail */
-#define GCHEAP_NO_SNAPSHOTS 0x20U /* likewise */
-#define GCHEAP_CONFIG_FLAGS 0x3fU
+#define GCHEAP_VERIFY	      0x01U
+#define GCHEAP_STRESS	      0x02U /* freed memory is unmapped or poisoned for 16 cycles */
+#define GCHEAP_REGREY	      0x04U /* marksweep only */
+#define GCHEAP_CONSERVATIVE   0x08U /* with GCHEAP_REGREY only; see GCHEAP_TRACE */
+#define GCHEAP_NO_HEALING     0x10U /* wrecks the heap, to show that a test can fail */
+#define GCHEAP_NO_SNAPSHOTS   0x20U /* likewise */
+#define GCHEAP_NO_GATHERING   0x40U /* likewise */
+#define GCHEAP_BASIC_TRACKING 0x80U /* as where written pages cannot be gathered */
+#define GCHEAP_CONFIG_FLAGS   0xffU
 
 /**
  * struct gcheap_config - argument of GCHEAP_CREATE
@@ -407,6 +409,20 @@ struct gcheap_trace {
  * Watching a heap. Any holder of the descriptor may do so.
  */
 
+enum gcheap_engine {
+	GCHEAP_KERNEL = 1,
+	GCHEAP_HOSTED,
+	GCHEAP_USERFAULT,
+};
+
+/* How the collector learns of the program's writes. */
+enum gcheap_tracking {
+	GCHEAP_UNTRACKED = 1, /* it cannot, so it marks in a pause */
+	GCHEAP_WRITE_FAULTS,
+	GCHEAP_DIRTY_BITS,
+	GCHEAP_ASYNC_PROTECTION,
+};
+
 /* Sizes are in bytes, and times in nanoseconds. */
 struct gcheap_stats {
 	__u64 cycles;
@@ -449,13 +465,18 @@ struct gcheap_stats {
 	__u64 fallbacks;	    /* markings that gave it up for a snapshot */
 	__u64 pages_copied_ahead;   /* snapshots that workers took before a write */
 	__u64 stall_total_ns;
-	__u64 reserved[8];
+	__u64 engine;	      /* enum gcheap_engine */
+	__u64 tracking;	      /* enum gcheap_tracking */
+	__u64 pages_gathered; /* found written, with no fault that the collector served */
+	__u64 reserved[5];
 };
 
 #define GCHEAP_EVENT_PAUSE 0x1U /* a whole pause */
 #define GCHEAP_EVENT_PART  0x2U /* a phase within the pause whose event follows */
 #define GCHEAP_EVENT_CYCLE 0x4U /* a whole cycle, after its phases */
 #define GCHEAP_EVENT_YOUNG 0x8U /* belongs to a young collection */
+#define GCHEAP_EVENT_STALL \
+	0x10U /* no phase: the time that threads stalled in the one just logged */
 
 /* The end of a phase. faults, fault_ns and bytes_moved are totals since the heap was made. */
 struct gcheap_event {

@@ -27,8 +27,20 @@ struct gc_mapper {
 	int error;
 };
 
-/* Whether a fault inside a system call is served. If not, pointer-free objects stay mapped. */
-extern const bool plat_serves_syscall_faults;
+/**
+ * struct gc_engine - what an engine can do
+ * @id: enum gcheap_engine
+ * @has_views: it has four views, and calls gc_fault(). If not, the heap is ordinary memory at the
+ *	first view's address, the collector sees it there too, and objects move only in pauses.
+ * @fails_syscalls: a system call fails on a page that is absent or write-protected
+ */
+struct gc_engine {
+	u8 id;
+	bool has_views;
+	bool fails_syscalls;
+};
+
+extern const struct gc_engine plat_engine;
 
 /** plat_alloc() - zeroed memory charged to the heap's owner, or NULL; may sleep */
 void *plat_alloc(struct gc_platform *platform, size_t size);
@@ -58,12 +70,39 @@ struct gc_extent {
 	u64 size;
 };
 
+/*
+ * Without views a committed page is always there, and no page is ever made read-only. plat_map() is
+ * then a hint that pages will be written, and plat_protect() that their writes need not be seen until
+ * after the next plat_gather(). Only under GCHEAP_STRESS does plat_unmap() come, to make any access
+ * fail until plat_map(); extent->frames may be NULL in either.
+ */
+
 /** plat_map() - map pages that should be absent; any that are present gain write access if asked */
 void plat_map(struct gc_mapper *mapper, const struct gc_extent *extent, bool writable);
 /** plat_protect() - change present pages; on return no CPU can write to one made read-only */
 void plat_protect(struct gc_mapper *mapper, const struct gc_extent *extent, bool writable);
 /** plat_unmap() - on return no CPU can reach the pages through this view */
 void plat_unmap(struct gc_platform *platform, const struct gc_extent *extent);
+
+/**
+ * plat_tracking() - the enum gcheap_tracking by which writes are best seen; it may change at any time
+ * @platform: the heap's engine
+ * @write_ns: set to what the program pays, unseen by gc_fault(), for a write that is gathered later
+ */
+u8 plat_tracking(struct gc_platform *platform, u32 *write_ns);
+
+/**
+ * plat_gather() - find the pages that have been written, without ever making a write wait
+ * @platform: the heap's engine, whose tracking is or was GCHEAP_DIRTY_BITS or GCHEAP_ASYNC_PROTECTION
+ * @extent: in the good view; its region's lock is held
+ * @written: gains a bit, counted from the region's start, for each page that may have been written
+ * @clear: only writes that this call may miss are to count in the next
+ *
+ * A page that was never cleared counts as written, and so does every page if the engine cannot tell.
+ * Rule "cleared before scanned": a write to a cleared page is visible on return, or is gathered later.
+ */
+void plat_gather(struct gc_platform *platform, const struct gc_extent *extent,
+		 unsigned long *written, bool clear);
 
 /** plat_thread_exists() - whether the calling process has a live thread @tid */
 bool plat_thread_exists(u32 tid);
@@ -80,6 +119,16 @@ void plat_trace_fault(struct gc_platform *platform, u64 offset, bool write, bool
 struct gc_heap *gc_heap_create(struct gc_platform *platform, const struct gcheap_config *config);
 /** gc_heap_clone() - a copy of the frozen @parent, or an ERR_PTR(); touches no user memory */
 struct gc_heap *gc_heap_clone(struct gc_platform *platform, struct gc_heap *parent);
+/**
+ * gc_heap_inherit() - in the child of a fork(), go on with a heap that lies in ordinary memory
+ * @heap: frozen by the thread that forked, at a time when every other was outside the collector or
+ *	asleep in a wait queue, so that none held a lock
+ *
+ * The forking thread's records say its new tid. The heap is left thawed, with no other thread.
+ *
+ * Return: 0 or a negative errno.
+ */
+int gc_heap_inherit(struct gc_heap *heap);
 /** gc_heap_config() - what the heap was made with */
 const struct gcheap_config *gc_heap_config(const struct gc_heap *heap);
 /** gc_heap_run() - called once by the owner, with the views mapped, before commands and workers */
@@ -97,6 +146,9 @@ void gc_heap_destroy(struct gc_heap *heap);
  * the heap is killed.
  */
 bool gc_worker(struct gc_heap *heap);
+
+/** gc_needs_workers() - an engine may put off starting them until a command leaves this true */
+bool gc_needs_workers(struct gc_heap *heap);
 
 /**
  * gc_command() - run a command numbered 0x10 or above

@@ -41,7 +41,22 @@ struct gc_frames {
 	u64 populated;
 };
 
-const bool plat_serves_syscall_faults;
+const struct gc_engine plat_engine = { .id = GCHEAP_USERFAULT,
+				       .has_views = true,
+				       .fails_syscalls = true };
+
+u8 plat_tracking(struct gc_platform *platform, u32 *write_ns)
+{
+	*write_ns = 0;
+	return GCHEAP_WRITE_FAULTS;
+}
+
+void plat_gather(struct gc_platform *platform, const struct gc_extent *extent,
+		 unsigned long *written, bool clear)
+{
+	bitmap_set(written, extent->offset % GCHEAP_REGION_SIZE / HOSTED_PAGE_SIZE,
+		   extent->size / HOSTED_PAGE_SIZE);
+}
 
 int hosted_open_traps(struct gc_platform *platform)
 {

@@ -193,7 +193,8 @@ struct gch_stats {
 	uint64_t backoffs, work_ns;
 	uint64_t collector, phase, good_view, next_event;
 	uint64_t incremental_markings, fallbacks, pages_copied_ahead, stall_total_ns;
-	uint64_t reserved[8];
+	uint64_t engine, tracking, pages_gathered;
+	uint64_t reserved[5];
 };
 
 /* C++ warns of a function with a struct's name, as it would of stat(). */

@@ -35,7 +35,7 @@ static const struct gc_step stopped[] = {
 static struct gc_script choose(struct gc_heap *heap, u32 wanted)
 {
 	return (struct gc_script){
-		!plat_serves_syscall_faults || wanted & GC_WANT_THOROUGH ? stopped : concurrent,
+		plat_engine.fails_syscalls || wanted & GC_WANT_THOROUGH ? stopped : concurrent,
 		gc_terms_for(heap, wanted, false, GC_INCREMENTAL_UPDATE),
 	};
 }

@@ -41,7 +41,7 @@ static bool can_move(struct gc_heap *heap, struct gc_block *block)
 	    block->state != GC_SMALL || READ_ONCE(block->young) || READ_ONCE(block->fresh) ||
 	    READ_ONCE(block->pins) || READ_ONCE(block->moving))
 		return false;
-	return block->scan || plat_serves_syscall_faults || gc_stop_state(heap) == GC_STOP_STOPPED;
+	return block->scan || !plat_engine.fails_syscalls || gc_stop_state(heap) == GC_STOP_STOPPED;
 }
 
 /* In sixteenths, rounded up, except that only a full block gets 17. */
