@@ -4,38 +4,6 @@
  */
 #include "fixture.h"
 
-#define SLOTS_PER_PAGE (PAGE / sizeof(void *))
-
-/* An array of @pages pages, each with the only pointer to a node in its first slot. */
-static struct node **new_pages(size_t pages)
-{
-	struct node **array = gch_alloc_refs(gc.thread, pages * SLOTS_PER_PAGE - 1);
-
-	CHECK(array);
-	GCH_ROOTS(gc.thread, &array);
-	for (size_t i = 0; i < pages; i++) {
-		struct node *node = new_node(gc.thread, i + 1);
-
-		array[i * SLOTS_PER_PAGE] = node;
-	}
-	return array;
-}
-
-/* Leaves the nodes on a list whose head is a root, and the marker has already had the roots. */
-static struct node *steal_nodes(struct node **array, size_t pages)
-{
-	struct node *list = NULL;
-
-	for (size_t i = 0; i < pages; i++) {
-		struct node *node = array[i * SLOTS_PER_PAGE];
-
-		array[i * SLOTS_PER_PAGE] = NULL;
-		node->next = list;
-		list = node;
-	}
-	return list;
-}
-
 static void finish_and_overwrite_the_dead(void)
 {
 	finish_cycle();

@@ -31,7 +31,10 @@ static struct gcheap_stats run(const char *options)
 		stats.cycles, stats.young_cycles, totals->held, stats.faults,
 		stats.bytes_moved / KIB, totals->objects, totals->compared, totals->finalized,
 		totals->revived, totals->cleared);
+	fprintf(stderr, "# %llu incremental markings, %llu fallbacks, %llu pages copied ahead\n",
+		stats.incremental_markings, stats.fallbacks, stats.pages_copied_ahead);
 	CHECK(stats.cycles >= cycles());
+	CHECK_EQ(0, paths_not_taken());
 	CHECK(totals->compared && totals->finalized && totals->cleared);
 	CHECK(stats.write_faults);
 	CHECK_EQ(gc.collector->moves, stats.bytes_moved != 0);

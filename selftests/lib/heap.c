@@ -22,11 +22,13 @@
 const struct collector all_collectors[NR_COLLECTORS] = {
 	GCHEAP_COLLECTORS(DESCRIBE)
 
+	[zgc_collector].can_be_overruled = true,
 	[zgc_collector].held_flags = GCHEAP_START_MOVE_ALL,
 	[zgc_collector].holds = {
 		MARKING_HOLDS, GCHEAP_PHASE_MARK_FREE, GCHEAP_PHASE_REFERENCES, GCHEAP_PHASE_RESET,
 		GCHEAP_PHASE_SWEEP, GCHEAP_PHASE_RELOCATE_START, GCHEAP_PHASE_RELOCATE },
 
+	[shenandoah_collector].can_be_overruled = true,
 	[shenandoah_collector].held_flags = GCHEAP_START_MOVE_ALL,
 	[shenandoah_collector].holds = {
 		MARKING_HOLDS, GCHEAP_PHASE_REFERENCES, GCHEAP_PHASE_SWEEP,
@@ -35,10 +37,12 @@ const struct collector all_collectors[NR_COLLECTORS] = {
 	[g1_collector].held_flags = GCHEAP_START_CONCURRENT,
 	[g1_collector].holds = { GCHEAP_PHASE_MARK, GCHEAP_PHASE_MARK_END },
 
+	[marksweep_collector].can_be_overruled = true,
 	[marksweep_collector].holds = { MARKING_HOLDS, GCHEAP_PHASE_REFERENCES, GCHEAP_PHASE_SWEEP },
 
 	[regrey_collector].name = "regrey",
 	[regrey_collector].options = "collector=marksweep,mark=regrey",
+	[regrey_collector].can_be_overruled = true,
 	[regrey_collector].holds = { MARKING_HOLDS, GCHEAP_PHASE_REFERENCES, GCHEAP_PHASE_SWEEP },
 };
 /* clang-format on */

@@ -138,3 +138,31 @@ void *new_bytes(gch_thread *thread, size_t size, uint64_t seed)
 	fill_pattern(bytes, size, seed);
 	return bytes;
 }
+
+struct node **new_pages(size_t pages)
+{
+	struct node **array = gch_alloc_refs(gc.thread, pages * SLOTS_PER_PAGE - 1);
+
+	CHECK(array);
+	GCH_ROOTS(gc.thread, &array);
+	for (size_t i = 0; i < pages; i++) {
+		struct node *node = new_node(gc.thread, i + 1);
+
+		array[i * SLOTS_PER_PAGE] = node;
+	}
+	return array;
+}
+
+struct node *steal_nodes(struct node **array, size_t pages)
+{
+	struct node *list = NULL;
+
+	for (size_t i = 0; i < pages; i++) {
+		struct node *node = array[i * SLOTS_PER_PAGE];
+
+		array[i * SLOTS_PER_PAGE] = NULL;
+		node->next = list;
+		list = node;
+	}
+	return list;
+}

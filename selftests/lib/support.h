@@ -26,6 +26,8 @@
 #define MIB  (1024 * KIB)
 #define PAGE (4 * KIB)
 
+#define SLOTS_PER_PAGE (PAGE / sizeof(void *))
+
 /* environment.c */
 
 #define FAIL(...)	 fail_at(__FILE__, __LINE__, __VA_ARGS__)
@@ -74,6 +76,7 @@ static inline uint64_t next_random(uint64_t *state)
  * @moves: it can move small objects
  * @flips: it changes the good view
  * @evacuates: its young collections are evacuation pauses
+ * @can_be_overruled: GCHEAP_START's flags decide how its marking sees writes
  * @held_flags: GCHEAP_START's, for a cycle that passes all of @holds
  * @holds: the phases that a cycle can be held at, in order, and then GCHEAP_PHASE_NONE
  */
@@ -83,6 +86,7 @@ struct collector {
 	bool moves;
 	bool flips;
 	bool evacuates;
+	bool can_be_overruled;
 	unsigned int held_flags;
 	enum gcheap_phase holds[GCHEAP_NR_PHASES];
 };
@@ -192,6 +196,10 @@ void fill_pattern(void *bytes, size_t size, uint64_t seed);
 bool has_pattern(const void *bytes, size_t size, uint64_t seed);
 /** new_bytes() - a pointer-free object that has the pattern of @seed */
 void *new_bytes(gch_thread *thread, size_t size, uint64_t seed);
+/** new_pages() - an array of @pages pages, each with the only pointer to a node in its first slot */
+struct node **new_pages(size_t pages);
+/** steal_nodes() - move those nodes to a list, as check_list() wants it, with no safepoint */
+struct node *steal_nodes(struct node **array, size_t pages);
 
 /* process.c */
 

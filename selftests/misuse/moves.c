@@ -212,8 +212,10 @@ static void start_cycle(void)
 {
 	static const uint32_t flags[] = { 0, GCHEAP_START_YOUNG, GCHEAP_START_MOVE_ALL,
 					  GCHEAP_START_CONCURRENT };
+	uint32_t kind = draw(ARRAY_SIZE(flags) + 2);
 
-	if (!give_word(GCHEAP_START, 0, 0, flags[draw(ARRAY_SIZE(flags))]))
+	if (!give_word(GCHEAP_START, 0, 0,
+		       kind < ARRAY_SIZE(flags) ? flags[kind] : draw(GCHEAP_START_FLAGS + 1)))
 		ticket = bare.memory->argument.word.value;
 }
 

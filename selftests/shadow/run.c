@@ -9,6 +9,7 @@
 #define CYCLES_PER_ROUND  12
 #define OBJECTS_PER_ROUND 8000
 #define EXACT_EVERY	  4
+#define OVERTIME_CYCLES	  100
 
 struct world world;
 
@@ -23,9 +24,27 @@ static void meet(struct mutator *self)
 	gch_unblock(self->thread);
 }
 
+unsigned int paths_not_taken(void)
+{
+	struct gcheap_stats stats = heap_stats();
+
+	if (!gc.collector->can_be_overruled)
+		return 0;
+	return (stats.incremental_markings ? 0 : GCHEAP_START_INCREMENTAL) |
+	       (stats.fallbacks ? 0 : GCHEAP_START_FALL_BACK) |
+	       (stats.pages_copied_ahead ? 0 : GCHEAP_START_COPY_AHEAD);
+}
+
+/* A short run goes into overtime if chance has left a path out. */
+static bool has_run_enough(uint64_t last_cycle)
+{
+	return heap_stats().cycles >= last_cycle + (paths_not_taken() ? OVERTIME_CYCLES : 0);
+}
+
+/* Any kind of cycle with any way of seeing writes, but first the ways that have not yet run. */
 static unsigned int pick_flags(struct mutator *self)
 {
-	static const unsigned int flags[] = {
+	static const unsigned int kinds[] = {
 		0,
 		GCHEAP_START_MOVE_ALL,
 		GCHEAP_START_MOVE_ALL,
@@ -34,26 +53,55 @@ static unsigned int pick_flags(struct mutator *self)
 		GCHEAP_START_YOUNG,
 		GCHEAP_START_YOUNG,
 		GCHEAP_START_YOUNG,
+		GCHEAP_START_DUE,
+		GCHEAP_START_DUE,
 	};
+	static const unsigned int ways[] = {
+		0,
+		0,
+		0,
+		GCHEAP_START_SNAPSHOT,
+		GCHEAP_START_COPY_AHEAD,
+		GCHEAP_START_INCREMENTAL,
+		GCHEAP_START_FALL_BACK,
+	};
+	unsigned int missing = paths_not_taken(), way;
 
-	return flags[below(self, 8)];
+	do
+		way = ways[below(self, sizeof(ways) / sizeof(*ways))];
+	while (missing && !(way & missing));
+	return kinds[below(self, sizeof(kinds) / sizeof(*kinds))] | way;
 }
 
-/* Memory may run out while a cycle is held, so the thread that must let it go does not allocate. */
+/*
+ * Memory may run out while a cycle is held, so the thread that must let it go does not allocate.
+ * Returns false if the cycle has ended instead.
+ */
+static bool mutate_at(struct mutator *self, enum gcheap_phase phase, unsigned int flags)
+{
+	int held = gch_run_to(self->thread, phase, flags);
+
+	CHECK(held >= 0);
+	world.totals.held += held;
+	if (phase == GCHEAP_PHASE_MARK)
+		hide_objects(self, 4 * BURST);
+	mutate(self, 3 * BURST, false);
+	return held;
+}
+
 static void conduct_held_cycle(struct mutator *self)
 {
 	unsigned int flags = pick_flags(self);
-	int held = 1;
+	bool marks_twice = gc.collector->can_be_overruled && flags & GCHEAP_START_FALL_BACK;
+	bool held = true;
 
 	for (const enum gcheap_phase *phase = gc.collector->holds; *phase && held; phase++) {
 		if (below(self, *phase == GCHEAP_PHASE_MARK ? 2 : 4))
 			continue;
-		held = gch_run_to(self->thread, *phase, flags);
-		CHECK(held >= 0);
-		world.totals.held += held;
-		if (*phase == GCHEAP_PHASE_MARK)
-			hide_objects(self, 4 * BURST);
-		mutate(self, 3 * BURST, false);
+		held = mutate_at(self, *phase, flags);
+		if (held && marks_twice && *phase == GCHEAP_PHASE_MARK)
+			held = mutate_at(self, GCHEAP_PHASE_MARK_START, flags) &&
+			       mutate_at(self, GCHEAP_PHASE_MARK, flags);
 	}
 	if (held)
 		CHECK_EQ(0, gch_run_to(self->thread, GCHEAP_PHASE_NONE, flags));
@@ -83,7 +131,7 @@ static void conduct_automatic_cycle(struct mutator *self)
 
 static void conduct_round(struct mutator *self, uint64_t last_cycle)
 {
-	for (int i = 0; i < CYCLES_PER_ROUND && heap_stats().cycles < last_cycle; i++) {
+	for (int i = 0; i < CYCLES_PER_ROUND && !has_run_enough(last_cycle); i++) {
 		unsigned int dice = below(self, 24);
 
 		mutate(self, 4 * BURST, true);
@@ -116,7 +164,7 @@ static void settle(struct mutator *self)
 static void prepare_audit(struct mutator *self, uint64_t last_cycle)
 {
 	world.round++;
-	finished = heap_stats().cycles >= last_cycle;
+	finished = has_run_enough(last_cycle);
 	world.exact = finished || world.round % EXACT_EVERY == 0;
 	if (world.exact)
 		settle(self);

@@ -167,6 +167,8 @@ void compare_graph(struct mutator *self);
 void resurrect(struct mutator *self);
 void free_shadows(struct mutator *self);
 
+/** paths_not_taken() - the GCHEAP_START flags whose ways of seeing writes have yet to run */
+unsigned int paths_not_taken(void);
 /** run_shadow() - mutate the open heap with @threads threads until @cycles more cycles have run */
 void run_shadow(uint64_t seed, unsigned int threads, uint64_t cycles);
 
