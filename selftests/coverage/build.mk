@@ -15,4 +15,5 @@ $(call objects,selftests/coverage/dump.c): override CPPFLAGS += $(HOSTED_CPPFLAG
 $(call objects,selftests/coverage/dump.c): override CFLAGS += -fPIC -fvisibility=hidden
 $(HOSTED_LIBRARY) $(O)/selftests/misuse_no_memory_hosted: private override LDFLAGS += --coverage \
 	-Wl,--wrap=gc_heap_destroy,--exclude-libs,libgcov.a
+$(O)/selftests/pacer: private override LDFLAGS += --coverage
 endif
