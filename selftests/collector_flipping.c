@@ -98,14 +98,10 @@ COLLECTOR(shenandoah, shenandoah);
 TEST_F(shenandoah, its_phases_come_in_order)
 {
 	static const char *const phases[] = {
-		"Pause Init Mark",
-		"Concurrent marking",
-		"Pause Final Mark",
-		"Concurrent cleanup",
-		"Concurrent evacuation",
-		"Concurrent update references",
-		"Concurrent cleanup",
-		NULL,
+		"Pause Init Mark",	 "Concurrent marking",
+		"Pause Final Mark",	 "Concurrent cleanup",
+		"Concurrent evacuation", "Concurrent update references",
+		"Concurrent cleanup",	 NULL,
 	};
 
 	open_with_a_table(QUIET);
