@@ -28,6 +28,15 @@ static inline bool gcheap_throttle_is_pending(void)
 #endif
 }
 
+/* Only code that tests for the option calls these, and then they are not linked without it. */
+#ifndef CONFIG_MAPPING_DIRTY_HELPERS
+unsigned long wp_shared_mapping_range(struct address_space *mapping, pgoff_t first, pgoff_t count);
+unsigned long clean_record_shared_mapping_range(struct address_space *mapping, pgoff_t first,
+						pgoff_t count, pgoff_t origin,
+						unsigned long *bitmap, pgoff_t *start,
+						pgoff_t *end);
+#endif
+
 /* Early releases of 6.12 return NULL, without the reason. */
 static inline struct vhost_task *gcheap_task_create(bool (*work)(void *), void (*killed)(void *),
 						    void *data, const char *name)

@@ -3,8 +3,9 @@
  * The page-table entries of the views.
  *
  * An extent lies in one region, and so in one page table, which a batch locks once. Adding an entry
- * or write access needs no TLB flush on x86. A module can flush only by unmapping, so that is also
- * how write access is taken away.
+ * or write access needs no TLB flush on x86. Where the kernel has its helpers for dirty pages, they
+ * take write access away and gather dirty bits. Elsewhere a module can flush only by unmapping, so
+ * that is how write access goes, and nothing is gathered.
  *
  * A mapper's context is the VMA in a fault, the mm while mmap_lock is held for a batch, or NULL.
  */
@@ -197,12 +198,46 @@ void plat_map(struct gc_mapper *mapper, const struct gc_extent *extent, bool wri
 		mapper->error = error;
 }
 
+static __always_inline bool has_dirty_helpers(const struct gc_platform *platform)
+{
+	return IS_ENABLED(CONFIG_MAPPING_DIRTY_HELPERS) &&
+	       !(gc_heap_config(platform->heap)->flags & GCHEAP_BASIC_TRACKING);
+}
+
+u8 plat_tracking(struct gc_platform *platform, u32 *write_ns)
+{
+	*write_ns = 0;
+	return IS_ENABLED(CONFIG_MAPPING_DIRTY_HELPERS) ? GCHEAP_DIRTY_BITS : GCHEAP_WRITE_FAULTS;
+}
+
+/*
+ * The helper clears each bit atomically, and flushes the TLB before it returns. Until then a CPU may
+ * write through an entry that it holds as dirty, but only to a page that is reported.
+ */
+void plat_gather(struct gc_platform *platform, const struct gc_extent *extent,
+		 unsigned long *written, bool clear)
+{
+	pgoff_t first = distance_of(platform, extent) >> PAGE_SHIFT, start = 0, end = 0;
+
+	if (IS_ENABLED(CONFIG_MAPPING_DIRTY_HELPERS) && !WARN_ON_ONCE(!is_sound(platform, extent)))
+		clean_record_shared_mapping_range(
+			platform->inode->i_mapping, first, extent->size >> PAGE_SHIFT,
+			round_down(first, GCHEAP_REGION_PAGES), written, &start, &end);
+}
+
 void plat_protect(struct gc_mapper *mapper, const struct gc_extent *extent, bool writable)
 {
 	struct batch batch = { vma_of(mapper, extent), extent->frames->pages, writable };
 	unsigned long address = address_of(mapper->platform, extent);
 	int error;
 
+	/* This leaves the dirty bits, which a zap would drop. */
+	if (!writable && has_dirty_helpers(mapper->platform) && extent->view != GCHEAP_RAW) {
+		wp_shared_mapping_range(mapper->platform->inode->i_mapping,
+					distance_of(mapper->platform, extent) >> PAGE_SHIFT,
+					extent->size >> PAGE_SHIFT);
+		return;
+	}
 	if (!batch.vma || extent->view == GCHEAP_RAW) {
 		if (!writable)
 			plat_unmap(mapper->platform, extent);

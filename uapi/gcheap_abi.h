@@ -471,19 +471,21 @@ struct gcheap_stats {
 	__u64 reserved[5];
 };
 
-#define GCHEAP_EVENT_PAUSE 0x1U /* a whole pause */
-#define GCHEAP_EVENT_PART  0x2U /* a phase within the pause whose event follows */
-#define GCHEAP_EVENT_CYCLE 0x4U /* a whole cycle, after its phases */
-#define GCHEAP_EVENT_YOUNG 0x8U /* belongs to a young collection */
-#define GCHEAP_EVENT_STALL \
-	0x10U /* no phase: the time that threads stalled in the one just logged */
+#define GCHEAP_EVENT_PAUSE 0x1U	 /* a whole pause */
+#define GCHEAP_EVENT_PART  0x2U	 /* a phase within the pause whose event follows */
+#define GCHEAP_EVENT_CYCLE 0x4U	 /* a whole cycle, after its phases */
+#define GCHEAP_EVENT_YOUNG 0x8U	 /* belongs to a young collection */
+#define GCHEAP_EVENT_STALL 0x10U /* no phase, but a time in which allocating threads stalled */
 
 /* The end of a phase. faults, fault_ns and bytes_moved are totals since the heap was made. */
 struct gcheap_event {
 	__u64 sequence;
 	__u64 start_ns; /* CLOCK_MONOTONIC */
 	__u64 duration_ns;
-	__u64 used_before;
+	union {
+		__u64 used_before;
+		__u64 stalled_ns; /* with GCHEAP_EVENT_STALL: summed over the threads */
+	};
 	__u64 used_after;
 	__u64 committed;
 	__u64 faults;

@@ -96,7 +96,7 @@ u8 plat_tracking(struct gc_platform *platform, u32 *write_ns);
  * @platform: the heap's engine, whose tracking is or was GCHEAP_DIRTY_BITS or GCHEAP_ASYNC_PROTECTION
  * @extent: in the good view; its region's lock is held
  * @written: gains a bit, counted from the region's start, for each page that may have been written
- * @clear: only writes that this call may miss are to count in the next
+ * @clear: the pages are to count as unwritten from now on; an engine may do so in any case
  *
  * A page that was never cleared counts as written, and so does every page if the engine cannot tell.
  * Rule "cleared before scanned": a write to a cleared page is visible on return, or is gathered later.

@@ -10,6 +10,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <linux/bitmap.h>
 #include <linux/kernel.h>
 #include <linux/userfaultfd.h>
 

@@ -115,6 +115,13 @@ struct gc_heap *gc_heap_clone(struct gc_platform *platform, struct gc_heap *pare
 	return make(platform, &parent->config, parent);
 }
 
+int gc_heap_inherit(struct gc_heap *heap)
+{
+	gc_forget_sleepers(heap);
+	gc_unclaim_orphans(heap);
+	return gc_thaw_in_child(heap);
+}
+
 /* A copy starts with all that the program expects to find mapped. */
 static void reopen_block(struct gc_access *access, struct gc_block *block)
 {

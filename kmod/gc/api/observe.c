@@ -69,6 +69,7 @@ void gc_read_stats(struct gc_heap *heap, struct gcheap_stats *stats)
 	const struct gc_counters *counters = &heap->run->counters;
 	struct gc_colours colours = gc_colours(heap);
 	struct gc_tallies totals = gc_totals(heap);
+	u32 write_ns;
 
 	*stats = (struct gcheap_stats){
 		.cycles = READ_ONCE(heap->run->schedule.ended),
@@ -108,6 +109,9 @@ void gc_read_stats(struct gc_heap *heap, struct gcheap_stats *stats)
 		.fallbacks = atomic64_read(&counters->fallbacks),
 		.pages_copied_ahead = atomic64_read(&heap->phases->copied_ahead),
 		.stall_total_ns = atomic64_read(&counters->stall_total_ns),
+		.engine = plat_engine.id,
+		.tracking = gc_tracking_means(heap, &write_ns),
+		.pages_gathered = totals.of[GC_PAGES_GATHERED],
 	};
 	if (collector->nursery->read_stats)
 		collector->nursery->read_stats(heap, stats);

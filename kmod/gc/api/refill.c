@@ -215,6 +215,6 @@ int gc_refill(struct gc_heap *heap, struct gcheap_refill *refill)
 		return -ENOMEM;
 	error = grant(heap, class, refill, &waited);
 	if (waited)
-		gc_count_stall(heap, ktime_get_ns() - start);
+		gc_count_stall(heap, start);
 	return error;
 }

@@ -23,3 +23,9 @@ bool gc_worker(struct gc_heap *heap)
 	gc_pace_tick(heap);
 	return true;
 }
+
+bool gc_needs_workers(struct gc_heap *heap)
+{
+	return gc_is_collecting(heap) || READ_ONCE(heap->run->schedule.ended) ||
+	       READ_ONCE(heap->pacer->growing);
+}

@@ -16,8 +16,8 @@ static const char *broken_rule(struct gc_access *access, struct gc_block *block,
 		return NULL;
 	if (block->mapped & ~block->healed)
 		return "healed before mapped: a page is mapped but not healed";
-	if (block->writable & ~block->dirty)
-		return "short watch: a page is writable but not dirty";
+	if (block->writable & ~block->dirty && !(access->region->watched & gc_block_bit(block)))
+		return "short watch: a page is writable, but neither dirty nor watched";
 	if (block->writable & gc_needs_snapshot(access->heap, block))
 		return "copy before write: a page is writable but has no snapshot";
 	return NULL;

@@ -29,6 +29,7 @@ void gc_set_greyed(struct gc_access *access, struct gc_block *block, u8 pages)
 {
 	gc_tally(access->region, GC_PAGES_GREYED,
 		 hweight8(pages & gc_needs_snapshot(access->heap, block)));
+	gc_note_inexact(access->heap);
 	block->greyed |= pages;
 	access->region->snapshotted = true;
 }
@@ -98,7 +99,7 @@ void gc_open(struct gc_access *access, struct gc_block *block, u8 pages, bool wr
 		return;
 	}
 	gc_heal_pages(access, block, pages);
-	if (write || !READ_ONCE(access->heap->barrier->tracking)) {
+	if (write || !gc_traps_writes(access->heap)) {
 		snapshot(access, block, pages & ~block->writable);
 		gc_set_dirty(access, block, pages);
 		gc_map_writable(access, block, pages);
@@ -138,8 +139,7 @@ static u8 pages_around(const struct gc_access *access, const struct gc_block *bl
 	if (page == 1 && (write ? before->writable : before->mapped) == GC_ALL_PAGES)
 		return GC_ALL_PAGES;
 	if (write && block->mapped & page &&
-	    (!READ_ONCE(access->heap->barrier->tracking) ||
-	     gc_is_being_filled(access->heap, block)))
+	    (!gc_traps_writes(access->heap) || gc_is_being_filled(access->heap, block)))
 		return GC_ALL_PAGES;
 	return page;
 }
@@ -162,8 +162,7 @@ static int serve(struct gc_access *access, struct gc_block *block, u8 view, u8 p
 		return false;
 	}
 	gc_tally(access->region, GC_HEAL_FAULTS, heals);
-	gc_tally(access->region, GC_WRITE_FAULTS,
-		 write && READ_ONCE(access->heap->barrier->tracking));
+	gc_tally(access->region, GC_WRITE_FAULTS, write && gc_traps_writes(access->heap));
 	if (write)
 		count_write(access);
 	gc_open(access, block, pages_around(access, block, page, write), write);

@@ -22,9 +22,10 @@ static noinline void look_up(struct healer *healer, u64 word)
 	healer->forward = gc_is_from(colours, word) ? gc_forward_at(colours->heap, offset) : NULL;
 }
 
+/* A slot that is right already is not written, which would make its page dirty. */
 static __always_inline void heal_slot(struct healer *healer, u64 *slot)
 {
-	u64 word = READ_ONCE(*slot), offset;
+	u64 word = READ_ONCE(*slot), healed;
 
 	if (word - healer->block >= GCHEAP_BLOCK_SIZE) {
 		if (!gc_is_reference(&healer->colours, word))
@@ -34,11 +35,13 @@ static __always_inline void heal_slot(struct healer *healer, u64 *slot)
 		return;
 	}
 	if (!healer->forward) {
-		WRITE_ONCE(*slot, healer->healed + (word & GC_BLOCK_MASK));
-		return;
+		healed = healer->healed + (word & GC_BLOCK_MASK);
+	} else {
+		healed = gc_forward(healer->forward, word);
+		healed = healed == GC_NOWHERE ? 0 : healer->colours.good + healed;
 	}
-	offset = gc_forward(healer->forward, word);
-	WRITE_ONCE(*slot, offset == GC_NOWHERE ? 0 : healer->colours.good + offset);
+	if (healed != word)
+		WRITE_ONCE(*slot, healed);
 }
 
 static void heal_page(void *context, struct gc_block *block, u32 page, const unsigned long *slots)
@@ -69,6 +72,19 @@ void gc_heal_pages(struct gc_access *access, struct gc_block *block, u8 pages)
 		gc_tally(access->region, GC_PAGES_HEALED, hweight8(pages));
 	}
 	block->healed |= pages;
+}
+
+void gc_forward_block(struct gc_access *access, struct gc_block *block)
+{
+	struct gc_colours colours = access->colours;
+
+	if (block->feed)
+		gc_open(access, block, GC_ALL_PAGES, true);
+	if (!gc_has_slots(block) || block->moving || gc_has_flag(access->heap, GCHEAP_NO_HEALING))
+		return;
+	colours.from = colours.view;
+	gc_visit_pages(block, GC_ALL_PAGES, block->live == block->count ? NULL : gc_used(block),
+		       heal_page, &colours);
 }
 
 void gc_aim(struct gc_heap *heap, u8 view)

@@ -2,8 +2,14 @@
 /*
  * Pins. A pinned object is a root, its block stays where it is, and it is mapped in the raw view,
  * which never flips and has no barrier. A block leaves that view at the first sweep with no pins.
+ * An engine with no views has no barrier either, so there the object keeps its address.
  */
 #include "barrier.h"
+
+static u64 raw_base(const struct gc_colours *colours)
+{
+	return plat_engine.has_views ? colours->base + GCHEAP_RAW * colours->span : colours->good;
+}
 
 static void map_raw(struct gc_access *access, struct gc_block *block)
 {
@@ -49,7 +55,7 @@ int gc_pin(struct gc_heap *heap, struct gcheap_word *word)
 	error = count_pin(&access, object);
 	offset = gc_cell_offset(object.block, object.cell);
 	head = object.block->number;
-	length = object.block->length;
+	length = plat_engine.has_views ? object.block->length : 0;
 	for (u32 i = 0; !error && i < length; i++) {
 		struct gc_block *block = gc_block(heap, head + i);
 
@@ -63,14 +69,14 @@ int gc_pin(struct gc_heap *heap, struct gcheap_word *word)
 	if (error)
 		return error;
 	gc_keep_alive(heap, offset);
-	word->value = colours.base + GCHEAP_RAW * colours.span + offset;
+	word->value = raw_base(&colours) + offset;
 	return 0;
 }
 
 int gc_unpin(struct gc_heap *heap, struct gcheap_word *word)
 {
 	struct gc_colours colours = gc_colours(heap);
-	u64 offset = word->value - colours.base - GCHEAP_RAW * colours.span;
+	u64 offset = word->value - raw_base(&colours);
 	struct gc_object object = gc_object_at(heap, offset < colours.span ? offset : GC_NOWHERE);
 	struct gc_block *block = object.block;
 

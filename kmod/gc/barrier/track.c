@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /*
- * Tracking writes. A page that may have been written is dirty. Write-protecting makes it read-only and
- * clean, and passes it on as remembered to the marking that has to scan it.
+ * Tracking writes. A page that has to be taken for written is dirty. Cleaning it write-protects it or
+ * has it watched, and passes it on as remembered to the marking that has to scan it.
  */
 #include "barrier.h"
 
-void gc_set_tracking(struct gc_heap *heap, bool tracking)
+void gc_set_tracker(struct gc_heap *heap, u8 tracker)
 {
-	WRITE_ONCE(heap->barrier->tracking, tracking);
+	WRITE_ONCE(heap->barrier->tracker, tracker);
 }
 
 void gc_set_capped(struct gc_heap *heap, bool capped)
@@ -19,30 +19,51 @@ void gc_set_capped(struct gc_heap *heap, bool capped)
 		WRITE_ONCE(recent->blocks[i], NULL);
 }
 
-u8 gc_write_protect(struct gc_access *access, struct gc_block *block)
+static void write_protect(struct gc_access *access, u64 blocks)
 {
-	u8 dirty = block->dirty, pages = block->writable;
+	u32 i;
 
-	if (!dirty)
-		return 0;
-	/* One call for the pages from the first to the last costs less than one for each. */
-	if (pages && block->mapped == GC_ALL_PAGES)
-		pages = GENMASK(__fls(pages), __ffs(pages));
-	gc_change(access, GC_PROTECT, access->colours.view, block, pages);
-	gc_tally(access->region, GC_PAGES_PROTECTED, hweight8(block->writable));
-	block->writable = 0;
-	gc_set_clean(access, block);
-	return dirty;
+	gc_for_each_bit(i, blocks) {
+		struct gc_block *block = &access->region->blocks[i];
+		u8 pages = block->writable;
+
+		/* One call for the pages from the first to the last costs less than one for each. */
+		if (pages && block->mapped == GC_ALL_PAGES)
+			pages = GENMASK(__fls(pages), __ffs(pages));
+		gc_change(access, GC_PROTECT, access->colours.view, block, pages);
+		gc_tally(access->region, GC_PAGES_PROTECTED, hweight8(block->writable));
+		block->writable = 0;
+	}
+	/* In this order, no write can fall between the two ways of seeing it. */
+	gc_gather(access, blocks);
+	gc_set_watched(access, blocks, false);
 }
 
-static void protect_block(struct gc_access *access, struct gc_block *block)
+void gc_clean_blocks(struct gc_access *access, u64 blocks, bool remember)
+{
+	struct gc_region *region = access->region;
+	u32 i;
+
+	blocks &= gc_unprotected(region);
+	if (gc_traps_writes(access->heap))
+		write_protect(access, blocks);
+	else
+		gc_watch(access, blocks);
+	gc_for_each_bit(i, blocks & region->dirty) {
+		struct gc_block *block = &region->blocks[i];
+
+		if (remember && READ_ONCE(block->survived))
+			WRITE_ONCE(block->remembered, block->remembered | block->dirty);
+		gc_set_clean(access, block);
+	}
+}
+
+/* A full marking that has yet to start will scan every page anyway. */
+static void clean_for_marking(struct gc_access *access, u64 blocks)
 {
 	struct gc_heap *heap = access->heap;
-	u8 dirty = gc_write_protect(access, block);
 
-	/* A full marking that has yet to start will scan every page anyway. */
-	if (READ_ONCE(block->survived) && (READ_ONCE(heap->marking->young) || gc_is_marking(heap)))
-		WRITE_ONCE(block->remembered, block->remembered | dirty);
+	gc_clean_blocks(access, blocks, READ_ONCE(heap->marking->young) || gc_is_marking(heap));
 }
 
 /* Rule "short watch": however fast the program writes, it leaves the pause only a few blocks. */
@@ -60,42 +81,44 @@ void gc_cap_dirty(struct gc_access *access, struct gc_block *block)
 	gc_enter(access, gc_region_of(oldest));
 	/* Once marking has begun, what is remembered is no longer ours to add to. */
 	if (READ_ONCE(recent->capped))
-		protect_block(access, oldest);
+		clean_for_marking(access, gc_block_bit(oldest));
 }
 
-static void protect_blocks(struct gc_access *access, u32 which)
+static u64 choose_blocks(struct gc_access *access, u32 which)
 {
 	struct gc_region *region = access->region;
 	u64 survived = READ_ONCE(region->survived);
 	u64 chosen = (which & GC_NEW ? ~survived : 0) | (which & GC_SURVIVED ? survived : 0);
 	u32 i;
 
-	gc_for_each_bit(i, region->dirty & chosen) {
-		if (which & GC_BEING_FILLED ||
-		    !gc_is_being_filled(access->heap, &region->blocks[i]))
-			protect_block(access, &region->blocks[i]);
+	if (which & GC_BEING_FILLED || !gc_traps_writes(access->heap))
+		return chosen;
+	gc_for_each_bit(i, chosen & region->dirty & ~region->watched) {
+		if (gc_is_being_filled(access->heap, &region->blocks[i]))
+			chosen &= ~BIT_ULL(i);
 	}
+	return chosen;
 }
 
-void gc_protect_region(struct gc_heap *heap, struct gc_region *region, u32 which)
+void gc_clean_region(struct gc_heap *heap, struct gc_region *region, u32 which)
 {
 	struct gc_mapper mapper;
 	struct gc_access access = { .heap = heap, .mapper = &mapper };
 
 	plat_map_begin(heap->platform, &mapper);
 	gc_enter(&access, region);
-	protect_blocks(&access, which);
+	clean_for_marking(&access, choose_blocks(&access, which));
 	gc_update_exposed(&access);
 	gc_leave(&access);
 	plat_map_end(&mapper);
 }
 
-u32 gc_dirty_blocks(struct gc_heap *heap, u32 limit)
+u32 gc_unprotected_blocks(struct gc_heap *heap, u32 limit)
 {
 	u32 count = 0, index;
 
-	gc_for_each_in_set(index, heap, GC_SET_DIRTY) {
-		count += hweight64(READ_ONCE(heap->space->regions[index]->dirty));
+	gc_for_each_in_set(index, heap, GC_SET_UNPROTECTED) {
+		count += hweight64(gc_unprotected(heap->space->regions[index]));
 		if (count > limit)
 			break;
 	}

@@ -166,12 +166,14 @@ void gc_wake_workers(struct gc_heap *heap);
 /** gc_wake_helpers() - the workers, and the few waiting threads that help them */
 void gc_wake_helpers(struct gc_heap *heap);
 void gc_wake_waiters(struct gc_heap *heap);
+/** gc_forget_sleepers() - after fork(), in the child, which has none of them */
+void gc_forget_sleepers(struct gc_heap *heap);
 /** gc_sleep() - for up to @ns, unless gc_heap.changes is no longer @changes */
 void gc_sleep(struct gc_heap *heap, wait_queue_head_t *queue, int changes, u64 ns);
 
 /* log.c */
 
-/** gc_log_event() - number @event and keep it; one caller at a time */
+/** gc_log_event() - number @event and keep it */
 void gc_log_event(struct gc_heap *heap, struct gcheap_event *event);
 /** gc_next_event() - the event numbered @sequence, or the oldest after it that is still kept */
 bool gc_next_event(struct gc_heap *heap, u64 sequence, struct gcheap_event *event);

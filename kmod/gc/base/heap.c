@@ -13,9 +13,7 @@ int gc_base_init(struct gc_heap *heap, struct gc_platform *platform,
 	heap->traits = traits;
 	heap->platform = platform;
 	spin_lock_init(&heap->log.lock);
-	init_waitqueue_head(&heap->worker_queue);
-	init_waitqueue_head(&heap->volunteer_queue);
-	init_waitqueue_head(&heap->waiter_queue);
+	gc_forget_sleepers(heap);
 	heap->log.events = gc_alloc(heap, GC_NR_EVENTS * sizeof(struct gcheap_event));
 	return heap->log.events ? 0 : -ENOMEM;
 }

@@ -8,8 +8,8 @@ void gc_log_event(struct gc_heap *heap, struct gcheap_event *event)
 {
 	struct gc_log *log = &heap->log;
 
-	event->sequence = log->next;
 	scoped_guard(spinlock, &log->lock) {
+		event->sequence = log->next;
 		log->events[event->sequence % GC_NR_EVENTS] = *event;
 		WRITE_ONCE(log->next, event->sequence + 1);
 	}

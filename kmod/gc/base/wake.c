@@ -33,6 +33,14 @@ void gc_wake_waiters(struct gc_heap *heap)
 	wake(heap, &heap->waiter_queue);
 }
 
+void gc_forget_sleepers(struct gc_heap *heap)
+{
+	init_waitqueue_head(&heap->worker_queue);
+	init_waitqueue_head(&heap->volunteer_queue);
+	init_waitqueue_head(&heap->waiter_queue);
+	atomic_set(&heap->log.readers, 0);
+}
+
 void gc_sleep(struct gc_heap *heap, wait_queue_head_t *queue, int changes, u64 ns)
 {
 	wait_event_interruptible_hrtimeout(*queue, atomic_read(&heap->changes) != changes,

@@ -2,7 +2,7 @@
 /*
  * Floor 7: the collectors, and the steps that more than one of them has.
  */
-/* checkpatch-ignore: COMPLEX_MACRO (lists of steps) */
+/* checkpatch-ignore: COMPLEX_MACRO,MACRO_ARG_UNUSED,TRAILING_SEMICOLON (lists and tables) */
 #ifndef GC_COLLECTORS_H
 #define GC_COLLECTORS_H
 
@@ -61,13 +61,21 @@ static inline void *gc_state(const struct gc_heap *heap)
 
 /* terms.c */
 
-/** gc_terms_for() - the usual terms for @wanted, with the given enum gc_tracking */
+/** gc_terms_for() - the usual terms for @wanted, with the given enum gc_tracking if that can be */
 struct gc_terms gc_terms_for(struct gc_heap *heap, u32 wanted, bool young, u8 tracking);
 /** gc_sticky_terms() - for a collector with sticky marks, which would choose @tracking itself */
 struct gc_terms gc_sticky_terms(struct gc_heap *heap, u32 wanted, u8 tracking);
-/** gc_quick_terms() - the same, trying incremental update for young cycles that come by themselves */
+/** gc_quick_terms() - the same, trying incremental update for cycles that come by themselves */
 struct gc_terms gc_quick_terms(struct gc_heap *heap, u32 wanted);
 
+/* compacting.c */
+
+/* The full cycle of a collector that would relocate while the program runs, had the engine views. */
+extern const struct gc_step gc_compacting_cycle[];
+
+#define GC_EVACUATE                                                                          \
+	&gc_evacuate_roots, &gc_update_remembered, &gc_scan_remembered, &gc_trace_survivors, \
+		&gc_copy_survivors, &gc_end_evacuation
 #define GC_SWEEP	 &gc_time_marking, &gc_sweep, &gc_repace
 #define GC_STOP_TRACKING &gc_unless_young_follows, &gc_unprotect
 

@@ -34,10 +34,11 @@ static const struct gc_step stopped[] = {
 
 static struct gc_script choose(struct gc_heap *heap, u32 wanted)
 {
-	return (struct gc_script){
-		plat_engine.fails_syscalls || wanted & GC_WANT_THOROUGH ? stopped : concurrent,
-		gc_terms_for(heap, wanted, false, GC_INCREMENTAL_UPDATE),
-	};
+	bool stops = plat_engine.fails_syscalls || wanted & GC_WANT_THOROUGH;
+	struct gc_terms terms = gc_terms_for(heap, wanted, false,
+					     stops ? GC_STOPPED : GC_INCREMENTAL_UPDATE);
+
+	return (struct gc_script){ terms.tracking == GC_STOPPED ? stopped : concurrent, terms };
 }
 
 const struct gc_collector gc_conservative = {

@@ -7,6 +7,7 @@
  * copies and each page that it scans on an old region's account. The prices are fitted to past pauses,
  * rising at once and falling slowly, since a long pause is the worse mistake.
  */
+/* checkpatch-ignore: COMPLEX_MACRO (lists of steps) */
 #include "collectors.h"
 
 #define MIN_EDEN_BLOCKS	   4ULL
@@ -231,21 +232,36 @@ static const struct gc_step mixed[] = {
 
 static const struct gc_step mark_again = { GC_STEP(YIELDING, MARK, "Concurrent Mark", &gc_mark) };
 
+#define BEFORE_REMARK \
+	{ GC_STEP(PAUSE, MARK_START, "Pause Young (Concurrent Start)", &unpick, &size_young) }, \
+	GC_EVACUATION_STEPS, \
+	{ GC_STEP(PART, MARK_START, "Initial Mark", &gc_clear_marks, &gc_root_survivors, \
+		  &gc_start_marking, &gc_spare_new, &gc_scan_roots, &fit) }, \
+	{ GC_STEP(CONCURRENT, PREPARE, "Concurrent Scan Root Regions", &gc_scan_survivors) }, \
+	{ GC_STEP(YIELDING, MARK, "Concurrent Mark", &gc_mark_other_roots, &gc_mark) }
+
+#define AFTER_REMARK \
+	{ GC_STEP(CONCURRENT, REFERENCES, "Concurrent References", GC_PROCESS_REFERENCES) }, \
+	GC_VERIFY_STEP, \
+	{ GC_STEP(CONCURRENT, SWEEP, "Concurrent Sweep", GC_SWEEP, &pick) }, \
+	{ GC_STEP(YIELDING, SWEEP, "Concurrent Rebuild Remembered Sets", \
+		  &gc_rebuild_remembered), .when = has_candidates }, \
+	{ GC_STEP(PAUSE, RESET, "Pause Cleanup", &start_mixed) }, \
+	{ GC_STEP(CONCURRENT, MARK_FREE, "Concurrent Cleanup", &gc_free_snapshots) }
+
 static const struct gc_step marking[] = {
-	{ GC_STEP(PAUSE, MARK_START, "Pause Young (Concurrent Start)", &unpick, &size_young) },
-	GC_EVACUATION_STEPS,
-	{ GC_STEP(PART, MARK_START, "Initial Mark",
-		  &gc_clear_marks, &gc_root_survivors, &gc_start_marking, &gc_scan_roots, &fit) },
-	{ GC_STEP(CONCURRENT, PREPARE, "Concurrent Scan Root Regions", &gc_scan_survivors) },
-	{ GC_STEP(YIELDING, MARK, "Concurrent Mark", &gc_mark_other_roots, &gc_mark) },
+	BEFORE_REMARK,
 	{ GC_STEP(PAUSE, MARK_END, "Pause Remark", &gc_end_marking), .retry = &mark_again },
-	{ GC_STEP(CONCURRENT, REFERENCES, "Concurrent References", GC_PROCESS_REFERENCES) },
-	GC_VERIFY_STEP,
-	{ GC_STEP(CONCURRENT, SWEEP, "Concurrent Sweep", GC_SWEEP, &pick) },
-	{ GC_STEP(YIELDING, SWEEP, "Concurrent Rebuild Remembered Sets",
-		  &gc_rebuild_remembered), .when = has_candidates },
-	{ GC_STEP(PAUSE, RESET, "Pause Cleanup", &start_mixed) },
-	{ GC_STEP(CONCURRENT, MARK_FREE, "Concurrent Cleanup", &gc_free_snapshots) },
+	AFTER_REMARK,
+	{}
+};
+
+/* With no snapshot, the remark empties the eden, which shows the marker what has been written. */
+static const struct gc_step updating[] = {
+	BEFORE_REMARK,
+	{ GC_STEP(PAUSE, MARK_END, "Pause Remark", &size_young, GC_EVACUATE, &gc_scan_roots,
+		  &gc_end_marking), .retry = &mark_again },
+	AFTER_REMARK,
 	{}
 };
 
@@ -265,15 +281,19 @@ static bool should_mark(struct gc_heap *heap)
 
 static struct gc_script choose(struct gc_heap *heap, u32 wanted)
 {
+	struct gc_terms terms;
+
 	if (wanted & GC_WANT_THOROUGH ||
 	    (heap->eden->failed && wanted & (GC_WANT_DUE | GC_WANT_WHOLE)))
-		return (struct gc_script){ full, gc_terms_for(heap, wanted, false,
-							      GC_INCREMENTAL_UPDATE) };
-	if (wanted & GC_WANT_CONCURRENT || (!(wanted & GC_WANT_YOUNG) && should_mark(heap)))
-		return (struct gc_script){ marking,
-					   gc_terms_for(heap, wanted, false, GC_SNAPSHOT) };
-	return (struct gc_script){ is_mixed(heap) ? mixed : young,
-				   gc_terms_for(heap, wanted, true, GC_SNAPSHOT) };
+		return (struct gc_script){ full, gc_terms_for(heap, wanted, false, GC_STOPPED) };
+	if (!(wanted & GC_WANT_CONCURRENT) && (wanted & GC_WANT_YOUNG || !should_mark(heap)))
+		return (struct gc_script){ is_mixed(heap) ? mixed : young,
+					   gc_terms_for(heap, wanted, true, GC_STOPPED) };
+	terms = gc_terms_for(heap, wanted, false,
+			     wanted & GCHEAP_START_INCREMENTAL ? GC_INCREMENTAL_UPDATE :
+								 GC_SNAPSHOT);
+	return (struct gc_script){ terms.tracking == GC_INCREMENTAL_UPDATE ? updating : marking,
+				   terms };
 }
 
 static void destroy(struct gc_heap *heap)

@@ -64,7 +64,7 @@ static struct gc_script choose(struct gc_heap *heap, u32 wanted)
 		      !(heap->eden->failed || old_is_full(heap) || gc_full_is_due(heap)));
 
 	return (struct gc_script){ young ? minor : major,
-				   gc_terms_for(heap, wanted, young, GC_INCREMENTAL_UPDATE) };
+				   gc_terms_for(heap, wanted, young, GC_STOPPED) };
 }
 
 const struct gc_collector gc_generational = {

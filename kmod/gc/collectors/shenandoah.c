@@ -61,7 +61,9 @@ static struct gc_script choose(struct gc_heap *heap, u32 wanted)
 {
 	struct gc_terms terms = gc_quick_terms(heap, wanted);
 
-	return (struct gc_script){ terms.young ? young : full, terms };
+	if (terms.young)
+		return (struct gc_script){ young, terms };
+	return (struct gc_script){ plat_engine.has_views ? full : gc_compacting_cycle, terms };
 }
 
 const struct gc_collector gc_shenandoah = {

@@ -2,6 +2,7 @@
 /*
  * The collectors by number, and the way from the driver to a heap's own.
  */
+/* checkpatch-ignore: BRACKET_SPACE (a designator) */
 #include "collectors.h"
 
 #define ENTRY(number, name, traits) [GCHEAP_##number] = { &gc_##name, #name, traits },
@@ -72,6 +73,7 @@ static struct gc_script choose(struct gc_heap *heap, u32 wanted)
 	if (wanted & GC_WANT_LAST_RESORT)
 		WRITE_ONCE(heap->policy->allocated_at_last_resort, gc_allocated(heap));
 	gc_set_starved(heap, false);
+	gc_learn_means(heap);
 	script = heap->policy->collector->choose(heap, wanted);
 	gc_pace_start(heap, script.terms.young);
 	return script;
@@ -80,7 +82,7 @@ static struct gc_script choose(struct gc_heap *heap, u32 wanted)
 static struct gc_script interrupt(struct gc_heap *heap, u32 wanted)
 {
 	return (struct gc_script){ heap->policy->collector->interrupt,
-				   gc_terms_for(heap, wanted, true, GC_SNAPSHOT) };
+				   gc_terms_for(heap, wanted, true, GC_STOPPED) };
 }
 
 const struct gc_director gc_director = { choose, interrupt, gc_pace_end };

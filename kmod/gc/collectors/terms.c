@@ -4,8 +4,8 @@
  */
 #include "collectors.h"
 
-#define SCATTERED_FAULTS 17U /* so many in two cycles are likely to be followed by more */
-#define EXACT_EVERY	 4U  /* cycles */
+#define SCATTERED_FAULTS  17U  /* so many in two cycles are likely to be followed by more */
+#define SHORT_PAUSE_PAGES 256U /* where a snapshot can be had, a longer remark is not worth it */
 
 static u8 compaction_for(u32 wanted)
 {
@@ -16,19 +16,35 @@ static u8 compaction_for(u32 wanted)
 	return wanted & GC_WANT_FULL ? GC_COMPACT_SPARSE : GC_COMPACT_WASTE;
 }
 
+/* Rule "exact next time": a snapshot that had to keep dead objects' targets is not tried again. */
+static u8 possible_tracking(struct gc_heap *heap, bool young, u8 tracking)
+{
+	if (tracking == GC_STOPPED || heap->barrier->means == GCHEAP_UNTRACKED)
+		return GC_STOPPED;
+	if (!plat_engine.has_views || (!young && READ_ONCE(heap->marking->inexact)))
+		return GC_INCREMENTAL_UPDATE;
+	return tracking;
+}
+
+/* With views, a young cycle leaves the old pages protected, and then costs nothing for their number. */
+static u8 tracker_for(struct gc_heap *heap, bool young)
+{
+	return gc_can_gather(heap) && !(young && plat_engine.has_views) ? GC_GATHERED : GC_TRAPPED;
+}
+
 struct gc_terms gc_terms_for(struct gc_heap *heap, u32 wanted, bool young, u8 tracking)
 {
 	bool last_resort = wanted & GC_WANT_LAST_RESORT, thorough = wanted & GC_WANT_THOROUGH;
+	bool paused = last_resort && !heap->traits.self_stopping;
 	struct gc_terms terms = {
 		.young = young,
-		.paused = last_resort && !heap->traits.self_stopping,
-		.tracking = tracking,
+		.paused = paused,
+		.tracking = possible_tracking(heap, young, paused ? GC_STOPPED : tracking),
+		.tracker = tracker_for(heap, young),
 		.strongest = last_resort ? GC_SCAN_PLAIN : GC_SCAN_SOFT,
 		.holes = last_resort ? GC_ALL_HOLES : GC_USEFUL_HOLES,
 		.compaction = compaction_for(wanted),
 		.ends_quarantine = last_resort,
-		.greys_ahead = heap->pacer->decisions.outrun[young] &&
-			       heap->run->schedule.started % EXACT_EVERY,
 		.copy_ahead_after = wanted & GC_WANT_DUE && !thorough ? SCATTERED_FAULTS :
 									GC_NO_LIMIT,
 		.fall_back_after = GC_NO_LIMIT,
@@ -46,12 +62,12 @@ struct gc_terms gc_terms_for(struct gc_heap *heap, u32 wanted, bool young, u8 tr
 
 static void overrule(struct gc_terms *terms, u32 wanted)
 {
+	if (terms->tracking == GC_STOPPED || !plat_engine.has_views)
+		return;
 	if (wanted & (GCHEAP_START_SNAPSHOT | GCHEAP_START_COPY_AHEAD))
 		terms->tracking = GC_SNAPSHOT;
-	if (wanted & GCHEAP_START_COPY_AHEAD) {
+	if (wanted & GCHEAP_START_COPY_AHEAD)
 		terms->copy_ahead_after = 0;
-		terms->greys_ahead = false;
-	}
 	if (wanted & (GCHEAP_START_INCREMENTAL | GCHEAP_START_FALL_BACK)) {
 		terms->tracking = GC_INCREMENTAL_UPDATE;
 		terms->fall_back_after = wanted & GCHEAP_START_FALL_BACK ? 0 : GC_NO_LIMIT;
@@ -68,17 +84,19 @@ struct gc_terms gc_sticky_terms(struct gc_heap *heap, u32 wanted, u8 tracking)
 }
 
 /*
- * A snapshot has to protect every new page, though nearly all hold only garbage. Incremental update
- * protects only pages with survivors, and is given up if it does not end in a short pause.
+ * A snapshot makes the first write to every page wait. Incremental update tracks only pages with
+ * survivors, with no fault if it can gather them, and is given up if it does not end in a short pause.
  */
 struct gc_terms gc_quick_terms(struct gc_heap *heap, u32 wanted)
 {
 	struct gc_terms terms = gc_terms_for(heap, wanted, gc_young_will_do(heap, wanted),
 					     GC_SNAPSHOT);
+	bool is_asked_for = wanted & (GC_WANT_YOUNG | GC_WANT_WHOLE);
 
-	if (terms.young && !(wanted & GC_WANT_YOUNG)) {
+	if (terms.tracking == GC_SNAPSHOT && !is_asked_for &&
+	    (terms.young || terms.tracker == GC_GATHERED)) {
 		terms.tracking = GC_INCREMENTAL_UPDATE;
-		terms.fall_back_after = GC_UPDATE_RETRIES - 1;
+		terms.fall_back_after = SHORT_PAUSE_PAGES;
 	}
 	overrule(&terms, wanted);
 	return terms;

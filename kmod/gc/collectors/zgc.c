@@ -23,7 +23,7 @@ static const struct gc_step full[] = {
 	/*  1 */ { GC_STEP(PAUSE, MARK_START, "Pause Mark Start",
 			   GC_START_MARKING), .retry = &prepare_again },
 	/*  2 */ { GC_STEP(CONCURRENT, MARK, "Concurrent Mark",
-			   &gc_tear_down, &gc_heal, GC_MARK, GC_PRECLEAN) },
+			   &gc_tear_down, &gc_heal, &gc_track_healed, GC_MARK, GC_PRECLEAN) },
 	/*  3 */ { GC_STEP(PAUSE, MARK_END, "Pause Mark End",
 			   GC_END_MARKING), .retry = &mark_continue },
 	/*  4 */ { GC_STEP(CONCURRENT, MARK_FREE, "Concurrent Mark Free",
@@ -60,9 +60,10 @@ static struct gc_script choose(struct gc_heap *heap, u32 wanted)
 {
 	struct gc_terms terms = gc_quick_terms(heap, wanted);
 
-	terms.flips = !terms.young &&
-		      (gc_colours(heap).view == GCHEAP_REMAPPED || wanted & GC_WANT_THOROUGH);
-	return (struct gc_script){ terms.young ? young : full, terms };
+	if (terms.young || !plat_engine.has_views)
+		return (struct gc_script){ terms.young ? young : gc_compacting_cycle, terms };
+	terms.flips = gc_colours(heap).view == GCHEAP_REMAPPED || wanted & GC_WANT_THOROUGH;
+	return (struct gc_script){ full, terms };
 }
 
 const struct gc_collector gc_zgc = {

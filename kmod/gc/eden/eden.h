@@ -61,6 +61,8 @@ void gc_make_old(struct gc_block *block);
 
 extern const struct gc_verb gc_tenure_all;     /* paused */
 extern const struct gc_verb gc_root_survivors; /* paused; for the marking that is about to start */
+extern const struct gc_verb
+	gc_spare_new; /* paused; the marking takes all later blocks to be live */
 extern const struct gc_verb gc_scan_survivors;
 
 /* evacuate.c; the verbs are paused */
@@ -74,7 +76,6 @@ void gc_tidy_region(struct gc_worker *worker, struct gc_region *region);
 
 extern const struct gc_verb gc_evacuate_roots, gc_trace_survivors, gc_copy_survivors;
 extern const struct gc_verb gc_end_evacuation, gc_protect_old;
-extern const struct gc_verb gc_compact, gc_end_compaction; /* carry out gc_select's plan */
 
 /* remembered.c */
 

@@ -8,7 +8,8 @@
  * pinned or large or there is no room, becomes old where it stands.
  *
  * A concurrent marking needs no mending afterwards. It traces only blocks that were old when it
- * began, and no old block is moved until it has ended.
+ * began, and no old block is moved until it has ended. If it works by incremental update, each pause
+ * is a round of it, since a pause visits all that has been written or has survived since the last.
  */
 #include "eden.h"
 
@@ -196,7 +197,17 @@ static enum gc_outcome plan_copies(struct gc_heap *heap)
 	return GC_NEXT;
 }
 
-static void copy_block(struct gc_access *access, struct gc_block *block)
+static void show_to_marking(struct gc_worker *worker, struct gc_block *block, u8 pages)
+{
+	struct gc_trace *trace = gc_main_trace(worker->heap);
+
+	if (gc_is_traced(block, GC_MARKING, trace->limit))
+		gc_rescan(worker, block, pages);
+	else
+		gc_trace_pages(worker, trace, block, pages, gc_used(block));
+}
+
+static void copy_block(struct gc_access *access, struct gc_worker *worker, struct gc_block *block)
 {
 	struct gc_heap *heap = access->heap;
 	u8 pages = READ_ONCE(block->remembered);
@@ -205,32 +216,38 @@ static void copy_block(struct gc_access *access, struct gc_block *block)
 		pages = GC_ALL_PAGES;
 		gc_open(access, block, pages, true);
 	}
-	if (pages && gc_has_slots(block) && !block->moving)
+	if (pages && gc_has_slots(block) && !block->moving) {
 		gc_update_pages(heap, block, pages);
+		if (gc_is_updating(heap))
+			show_to_marking(worker, block, pages);
+	}
 	WRITE_ONCE(block->remembered, 0);
 }
 
 static void copy(struct gc_worker *worker, struct gc_region *region)
 {
-	gc_with_blocks(worker->heap, region, GC_REGION_BLOCKS, copy_block);
+	struct gc_mapper mapper;
+	struct gc_access access = { .heap = worker->heap, .mapper = &mapper };
+	struct gc_block *block;
+
+	if (!READ_ONCE(region->frames))
+		return;
+	plat_map_begin(worker->heap->platform, &mapper);
+	gc_enter(&access, region);
+	gc_for_each_block(block, region)
+		copy_block(&access, worker, block);
+	gc_leave(&access);
+	plat_map_end(&mapper);
+	gc_trace_flush(worker, gc_main_trace(worker->heap));
 }
 
 const struct gc_verb gc_copy_survivors = { .begin = plan_copies, .region = copy };
 
-static u64 forward_root(struct gc_visitor *visitor, u64 address)
-{
-	const struct gc_colours *colours = &visitor->colours;
-	u64 offset = gc_follow(colours->heap, gc_resolve(colours, address));
-
-	return offset == GC_NOWHERE ? 0 : colours->good + offset;
-}
-
 static enum gc_outcome forward_roots(struct gc_heap *heap)
 {
-	struct gc_visitor visitor = { forward_root, gc_colours(heap) };
 	struct gc_block *block, *next;
 
-	gc_visit_all_roots(heap, &visitor);
+	gc_forward_roots(heap);
 	list_for_each_entry_safe(block, next, &heap->eden->collected, link)
 		list_del_init(&block->link);
 	return GC_NEXT;
@@ -251,16 +268,20 @@ static void free_collected(struct gc_access *access)
 	gc_give_back(access, blocks);
 }
 
+/* Blocks that are watched already go with the rest, which makes for fewer and longer rows. */
 static void protect_old_blocks(struct gc_access *access)
 {
+	u64 blocks = 0;
 	u32 i;
 
 	gc_for_each_bit(i, access->region->dirty) {
 		struct gc_block *block = &access->region->blocks[i];
 
 		if (!READ_ONCE(block->young) || READ_ONCE(block->root))
-			gc_write_protect(access, block);
+			blocks |= BIT_ULL(i);
 	}
+	if (blocks)
+		gc_clean_blocks(access, blocks | access->region->watched, false);
 }
 
 void gc_tidy_region(struct gc_worker *worker, struct gc_region *region)
@@ -299,36 +320,3 @@ const struct gc_verb gc_end_evacuation = {
 	.end = end_evacuation,
 };
 const struct gc_verb gc_protect_old = { .region = gc_tidy_region };
-
-/* With no remembered set for the blocks that move, every page is searched for pointers to them. */
-static enum gc_outcome begin_compacting(struct gc_heap *heap)
-{
-	gc_plan_take_effect(heap);
-	for (size_t i = 0; i < heap->space->plan.count; i++)
-		gc_notes(gc_region_of(heap->space->plan.forwards[i].source))->collected = true;
-	return GC_NEXT;
-}
-
-static void compact(struct gc_worker *worker, struct gc_region *region)
-{
-	struct gc_block *block;
-
-	gc_for_each_block(block, region) {
-		if (gc_has_slots(block))
-			WRITE_ONCE(block->remembered, GC_ALL_PAGES);
-	}
-	copy(worker, region);
-}
-
-static enum gc_outcome end_plan(struct gc_heap *heap)
-{
-	gc_plan_end(heap);
-	return GC_NEXT;
-}
-
-const struct gc_verb gc_compact = {
-	.begin = begin_compacting,
-	.region = compact,
-	.end = forward_roots,
-};
-const struct gc_verb gc_end_compaction = { .begin = end_plan };

@@ -40,7 +40,7 @@ static int init(struct gc_heap *heap, struct gc_heap *parent)
 	INIT_LIST_HEAD(&eden->young);
 	INIT_LIST_HEAD(&eden->collected);
 	eden->to_space = GCHEAP_ROLE_SURVIVOR0;
-	gc_set_tracking(heap, true);
+	gc_set_tracker(heap, plat_engine.has_views ? GC_TRAPPED : GC_GATHERED);
 	if (parent)
 		inherit(heap, parent);
 	return 0;
@@ -188,6 +188,14 @@ static enum gc_outcome root_survivors(struct gc_heap *heap)
 }
 
 const struct gc_verb gc_root_survivors = { .begin = root_survivors, .region = gc_tidy_region };
+
+static enum gc_outcome spare_new(struct gc_heap *heap)
+{
+	gc_close_generation(heap);
+	return GC_NEXT;
+}
+
+const struct gc_verb gc_spare_new = { .begin = spare_new };
 
 static void scan_survivors(struct gc_worker *worker, struct gc_region *region)
 {

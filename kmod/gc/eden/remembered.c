@@ -92,6 +92,7 @@ static void remember_dirty(struct gc_worker *worker, struct gc_region *region)
 	bool all = worker->heap->eden->forgot;
 	u32 i;
 
+	gc_gather_region(worker->heap, region);
 	gc_for_each_bit(i, all ? GC_ALL_BLOCKS : READ_ONCE(region->dirty)) {
 		struct gc_block *block = &region->blocks[i];
 

@@ -45,6 +45,7 @@ struct gc_marking {
 	bool young;
 	bool judged;   /* the marks say what is live: from the end of marking to the sweep */
 	bool lagging;  /* incremental update has failed to catch up with the program */
+	bool inexact;  /* the last full marking scanned some dead objects */
 	u64 run_epoch; /* what was granted in it or later is new */
 	u64 allocated; /* bytes, before that epoch */
 	struct gc_trace traces[GC_NR_TRACES] __aligned(64);
@@ -153,6 +154,10 @@ void gc_marking_destroy(struct gc_heap *heap);
 void gc_plan_marking(struct gc_heap *heap, bool young);
 /** gc_begin_marking() - in @state, following references of the kinds up to @strongest; paused */
 void gc_begin_marking(struct gc_heap *heap, enum gc_mark_state state, enum gc_scan strongest);
+/** gc_close_generation() - the marking leaves alone whatever is allocated from now on; paused */
+void gc_close_generation(struct gc_heap *heap);
+/** gc_note_inexact() - the marking has followed slots without knowing that their objects live */
+void gc_note_inexact(struct gc_heap *heap);
 void gc_set_lagging(struct gc_heap *heap, bool lagging);
 /** gc_finish_marking() - from here on the marks say what is live; paused */
 void gc_finish_marking(struct gc_heap *heap);

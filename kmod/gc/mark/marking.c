@@ -43,9 +43,16 @@ void gc_plan_marking(struct gc_heap *heap, bool young)
 	WRITE_ONCE(heap->marking->young, young);
 }
 
-/* From here on, whatever is allocated is new and this marking leaves it alone. */
-static void close_generation(struct gc_heap *heap)
+void gc_note_inexact(struct gc_heap *heap)
 {
+	if (!heap->marking->young)
+		WRITE_ONCE(heap->marking->inexact, true);
+}
+
+void gc_close_generation(struct gc_heap *heap)
+{
+	if (heap->marking->run_epoch != GC_NEVER)
+		return;
 	gc_next_generation(heap);
 	WRITE_ONCE(heap->marking->run_epoch, heap->space->run_epoch);
 	heap->marking->allocated = gc_allocated(heap);
@@ -55,16 +62,17 @@ void gc_begin_marking(struct gc_heap *heap, enum gc_mark_state state, enum gc_sc
 {
 	gc_trace_begin(gc_main_trace(heap), heap->space->birth + 1, strongest);
 	WRITE_ONCE(heap->marking->run_epoch, GC_NEVER);
+	if (!heap->marking->young)
+		WRITE_ONCE(heap->marking->inexact, false);
 	set_state(heap, state);
 	gc_tell(heap, weak_barrier, !heap->marking->young);
 	if (state == GC_SNAPSHOTTING)
-		close_generation(heap);
+		gc_close_generation(heap);
 }
 
 void gc_finish_marking(struct gc_heap *heap)
 {
-	if (gc_is_updating(heap))
-		close_generation(heap);
+	gc_close_generation(heap);
 	heap->marking->judged = true;
 	set_state(heap, heap->marking->young ? GC_NOT_MARKING : GC_CLEARING);
 }

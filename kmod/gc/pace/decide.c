@@ -14,7 +14,8 @@
 #define PAGE	       4096U
 #define DEFAULT_GROWTH 150U
 #define FAULT_COST     1000U /* in objects scanned */
-#define PROTECT_COST   50U   /* of a page, and of making it writable again */
+#define GATHER_COST    300U
+#define PROTECT_COST   50U /* of a page, and of making it writable again */
 #define FIRST_PENALTY  4U
 #define MAX_PENALTY    64U
 
@@ -82,8 +83,8 @@ u64 gc_headroom(const struct gc_decisions *decisions, bool young)
 static void judge_young(struct gc_decisions *next, const struct gc_measurements *cycle)
 {
 	/* By counts that do not depend on the machine's load. */
-	u64 cost = (cycle->faults * FAULT_COST + cycle->protected_pages * PROTECT_COST +
-		    cycle->scanned) /
+	u64 cost = (cycle->faults * FAULT_COST + cycle->gathered * GATHER_COST +
+		    cycle->protected_pages * PROTECT_COST + cycle->scanned) /
 		   (cycle->freed / MIB + 1);
 
 	if (!cycle->young) {

@@ -57,10 +57,10 @@ struct gc_measurements {
 	u64 cycle_ns;
 	u64 scanned; /* objects */
 	u64 snapshot_bytes;
-	u64 written; /* pages that took a write fault */
+	u64 written; /* pages that took a write fault, or were gathered */
 	u64 young_bytes, young_survivors;
 
-	u64 faults, protected_pages, freed; /* since the sweep before */
+	u64 faults, gathered, protected_pages, freed; /* since the sweep before */
 };
 
 struct gc_decisions {

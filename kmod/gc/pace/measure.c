@@ -14,6 +14,7 @@ static struct gc_reading read_counts(struct gc_heap *heap)
 		.used = gc_used_bytes(heap),
 		.stalled_ns = atomic64_read(&heap->run->counters.stall_total_ns),
 		.faults = totals.of[GC_WRITE_FAULTS],
+		.gathered = totals.of[GC_PAGES_GATHERED],
 		.protected_pages = totals.of[GC_PAGES_PROTECTED],
 		.snapshots = totals.of[GC_SNAPSHOTS],
 	};
@@ -69,10 +70,11 @@ static struct gc_measurements measure(struct gc_heap *heap, const struct gc_read
 		.cycle_ns = now->ns - started->ns,
 		.scanned = atomic64_read(&gc_main_trace(heap)->scanned),
 		.snapshot_bytes = (now->snapshots - started->snapshots) * GC_PAGE_SIZE,
-		.written = now->faults - started->faults,
+		.written = now->faults - started->faults + now->gathered - started->gathered,
 		.young_bytes = heap->space->swept.young_bytes,
 		.young_survivors = heap->space->swept.young_survivors,
 		.faults = now->faults - swept->faults,
+		.gathered = now->gathered - swept->gathered,
 		.protected_pages = now->protected_pages - swept->protected_pages,
 		.freed = grown - min(grown, now->used),
 	};
@@ -135,12 +137,12 @@ bool gc_young_will_do(struct gc_heap *heap, u32 wanted)
 	struct gc_size size = gc_size(heap);
 
 	if (wanted & GC_WANT_WHOLE || !decisions->young_ready ||
-	    heap->config.young == GCHEAP_YOUNG_OFF)
+	    heap->config.young == GCHEAP_YOUNG_OFF || heap->barrier->means == GCHEAP_UNTRACKED)
 		return false;
 	if (wanted & GC_WANT_YOUNG)
 		return true;
-	if (!heap->barrier->tracking || decisions->young_cooldown || gc_full_is_due(heap) ||
-	    decisions->old > size.live + gc_beyond_live(&size) / 2)
+	if (heap->barrier->tracker == GC_UNTRACKED || decisions->young_cooldown ||
+	    gc_full_is_due(heap) || decisions->old > size.live + gc_beyond_live(&size) / 2)
 		return false;
 	/* Past this, scanning what has been written would cost as much as a full marking. */
 	return heap->config.young == GCHEAP_YOUNG_ON ||

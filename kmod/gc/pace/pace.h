@@ -35,7 +35,7 @@ struct gc_nursery {
 /* The counts that measurements are differences of. */
 struct gc_reading {
 	u64 ns, allocated, used, stalled_ns;
-	u64 faults, protected_pages, snapshots;
+	u64 faults, gathered, protected_pages, snapshots;
 };
 
 struct gc_pacer {

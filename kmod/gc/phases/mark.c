@@ -9,7 +9,6 @@
 
 /* How long the last pause may mark, before it lets the program go on. */
 #define MARK_END_NS (20 * NSEC_PER_USEC)
-#define REMARK_NS   (15 * NSEC_PER_USEC)
 
 static enum gc_outcome begin_preparing(struct gc_heap *heap)
 {
@@ -17,8 +16,7 @@ static enum gc_outcome begin_preparing(struct gc_heap *heap)
 
 	gc_plan_marking(heap, terms->young);
 	gc_limit_snapshots(heap, terms->snapshot_floor);
-	if (terms->fall_back_after != GC_NO_LIMIT)
-		heap->phases->faults_at_start = gc_totals(heap).of[GC_WRITE_FAULTS];
+	gc_begin_updating(heap);
 	return terms->young ? GC_SKIP : GC_NEXT;
 }
 
@@ -40,7 +38,7 @@ static enum gc_outcome start_marking(struct gc_heap *heap)
 
 	heap->phases->scanned = 0;
 	if (terms->tracking == GC_SNAPSHOT)
-		gc_set_tracking(heap, true);
+		gc_set_tracker(heap, GC_TRAPPED);
 	gc_begin_marking(heap, terms->tracking == GC_SNAPSHOT ? GC_SNAPSHOTTING : GC_UPDATING,
 			 terms->strongest);
 	return GC_NEXT;
@@ -89,7 +87,7 @@ void gc_rescan(struct gc_worker *worker, struct gc_block *block, u8 pages)
 
 static enum gc_outcome skip_unless_remembering(struct gc_heap *heap)
 {
-	return heap->marking->young || heap->marking->state == GC_UPDATING ? GC_NEXT : GC_SKIP;
+	return heap->marking->young || gc_marks_incrementally(heap) ? GC_NEXT : GC_SKIP;
 }
 
 void gc_rescan_remembered(struct gc_worker *worker, struct gc_region *region)
@@ -131,23 +129,19 @@ enum gc_slice gc_mark_until_deadline(struct gc_worker *worker)
 
 static void finish(struct gc_heap *heap)
 {
-	bool was_concurrent = heap->run->schedule.pause == gc_cycle(heap)->step;
-
-	atomic64_add(gc_is_updating(heap) && was_concurrent, &heap->phases->incremental_markings);
+	atomic64_add(gc_marks_incrementally(heap), &heap->phases->incremental_markings);
 	gc_finish_marking(heap);
 }
 
 static enum gc_outcome begin_ending(struct gc_heap *heap)
 {
-	bool updating = gc_is_updating(heap);
+	u64 ns = gc_marks_incrementally(heap) ? gc_allowance_ns(heap) : MARK_END_NS;
 
 	if (gc_trace_is_done(heap, gc_main_trace(heap))) {
 		finish(heap);
 		return GC_SKIP;
 	}
-	gc_set_mark_deadline(heap, gc_may_put_off(heap, updating ? GC_UPDATE_RETRIES : U32_MAX) ?
-					   ktime_get_ns() + (updating ? REMARK_NS : MARK_END_NS) :
-					   U64_MAX);
+	gc_set_mark_deadline(heap, gc_may_put_off(heap, U32_MAX) ? ktime_get_ns() + ns : U64_MAX);
 	return GC_NEXT;
 }
 
@@ -155,7 +149,7 @@ static enum gc_outcome begin_ending(struct gc_heap *heap)
 static enum gc_outcome end_marking(struct gc_heap *heap)
 {
 	if (!gc_trace_is_done(heap, gc_main_trace(heap)))
-		return GC_RETRY;
+		return gc_marks_incrementally(heap) ? gc_put_off_remark(heap) : GC_RETRY;
 	finish(heap);
 	return GC_NEXT;
 }

@@ -16,7 +16,10 @@ struct gc_phases {
 
 	u32 left_dirty;	     /* blocks, after the last round of write-protecting */
 	u64 faults_at_start; /* of the marking */
-	u64 scanned;	     /* by the end of the last round of precleaning */
+	u64 work;	     /* of the marking, by the end of the last round of precleaning */
+	u64 scanned;	     /* when the library last gave its roots */
+	u64 last_round;	     /* that round's own */
+	u32 allowance;	     /* pages' worth of work that the last pause may do */
 	u64 deadline_ns;     /* of the marking in a pause */
 	atomic64_t incremental_markings, copied_ahead;
 
@@ -42,7 +45,7 @@ extern const struct gc_verb gc_tear_down, gc_heal;
 
 extern const struct gc_verb gc_protect_new, gc_protect_all; /* for a snapshot without a flip */
 extern const struct gc_verb gc_protect_rest; /* paused; GC_RETRY if too much has been written */
-extern const struct gc_verb gc_protect_survivors; /* for incremental update */
+extern const struct gc_verb gc_track_survivors, gc_track_healed; /* for incremental update */
 extern const struct gc_verb gc_copy_ahead; /* take the snapshots, if faults would take them all */
 extern const struct gc_verb gc_unprotect;
 
@@ -64,15 +67,23 @@ void gc_rescan_remembered(struct gc_worker *worker, struct gc_region *region);
 
 /* update.c */
 
-#define GC_UPDATE_RETRIES 16U /* after which the last pause takes as long as it has to */
-
-extern const struct gc_verb gc_mark_rewritten;
-extern const struct gc_verb gc_give_up;		/* GC_FALL_BACK, if the terms say so */
+extern const struct gc_verb gc_preclean;	/* GC_FALL_BACK, if the terms say so */
+extern const struct gc_verb gc_gather_written;	/* paused */
 extern const struct gc_verb gc_remark;		/* paused; GC_RETRY if too much has been written */
 extern const struct gc_verb gc_until_caught_up; /* GC_RETRY while a last pause would be long */
 
-/** gc_rescan_dirty() - scan again the marked objects on a region's dirty pages; paused */
+void gc_begin_updating(struct gc_heap *heap);
+/** gc_allowance_ns() - for how long the last pause may mark */
+u64 gc_allowance_ns(struct gc_heap *heap);
+/** gc_put_off_remark() - give the next attempt at the last pause a better chance; returns GC_RETRY */
+enum gc_outcome gc_put_off_remark(struct gc_heap *heap);
+/** gc_rescan_dirty() - scan again the marked objects on a region's written pages; paused */
 void gc_rescan_dirty(struct gc_worker *worker, struct gc_region *region);
+
+static inline bool gc_marks_incrementally(struct gc_heap *heap)
+{
+	return gc_terms(heap)->tracking == GC_INCREMENTAL_UPDATE;
+}
 
 /* references.c, verify.c and sweep.c */
 
@@ -85,13 +96,15 @@ bool gc_is_verifying(struct gc_heap *heap);
 /* relocate.c */
 
 extern const struct gc_verb gc_select, gc_relocate, gc_free_sources, gc_drop_forwarding;
+extern const struct gc_verb gc_compact;	       /* paused; carries out the plan with no flip */
+extern const struct gc_verb gc_end_compaction; /* once its sources are free */
 
 /* The pages least likely to be written are protected first. */
-#define GC_PREPARE_MARKING    &gc_clear_marks, &gc_protect_new, &gc_protect_all, &gc_protect_survivors
+#define GC_PREPARE_MARKING    &gc_clear_marks, &gc_protect_new, &gc_protect_all, &gc_track_survivors
 #define GC_START_MARKING      &gc_protect_rest, &gc_start_marking, &gc_flip, &gc_scan_roots
 #define GC_MARK		      &gc_copy_ahead, &gc_mark_other_roots, &gc_mark_remembered, &gc_mark
-#define GC_PRECLEAN	      &gc_protect_survivors, &gc_mark_rewritten, &gc_mark, &gc_give_up
-#define GC_END_MARKING	      &gc_remark, &gc_end_marking
+#define GC_PRECLEAN	      &gc_preclean
+#define GC_END_MARKING	      &gc_gather_written, &gc_remark, &gc_end_marking
 #define GC_PROCESS_REFERENCES &gc_clear_weak, &gc_finalize, &gc_clear_phantom
 
 #endif

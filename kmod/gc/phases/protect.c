@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /*
- * The verbs that write-protect pages for a marking, and that open them again.
+ * The verbs that start to track writes for a marking, and that stop.
  *
- * A snapshot needs every page protected. Incremental update needs only those of blocks with marked
- * objects.
+ * A snapshot needs every page protected. Incremental update needs to track only those of blocks with
+ * marked objects.
  */
 #include "phases.h"
 
@@ -25,16 +25,16 @@ static enum gc_outcome begin_new(struct gc_heap *heap)
 {
 	if (!protects_for_snapshot(heap))
 		return GC_SKIP;
-	gc_set_tracking(heap, true);
+	gc_set_tracker(heap, GC_TRAPPED);
 	return GC_NEXT;
 }
 
 static void protect_new(struct gc_worker *worker, struct gc_region *region)
 {
-	gc_protect_region(worker->heap, region, GC_NEW);
+	gc_clean_region(worker->heap, region, GC_NEW);
 }
 
-const struct gc_verb gc_protect_new = { begin_new, protect_new, .set = GC_SET_DIRTY };
+const struct gc_verb gc_protect_new = { begin_new, protect_new, .set = GC_SET_UNPROTECTED };
 
 static enum gc_outcome begin_all(struct gc_heap *heap)
 {
@@ -45,13 +45,13 @@ static enum gc_outcome begin_all(struct gc_heap *heap)
 
 static void protect_all(struct gc_worker *worker, struct gc_region *region)
 {
-	gc_protect_region(worker->heap, region, GC_NEW | GC_SURVIVED);
+	gc_clean_region(worker->heap, region, GC_NEW | GC_SURVIVED);
 }
 
 /* Goes round again for as long as that leaves the pause less to do. */
 static enum gc_outcome end_all(struct gc_heap *heap)
 {
-	u32 left = gc_dirty_blocks(heap, U32_MAX), before = heap->phases->left_dirty;
+	u32 left = gc_unprotected_blocks(heap, U32_MAX), before = heap->phases->left_dirty;
 
 	heap->phases->left_dirty = left;
 	if (left > PAUSE_BLOCKS * 2 / 3 && (!before || left < before - before / 8))
@@ -60,7 +60,7 @@ static enum gc_outcome end_all(struct gc_heap *heap)
 	return GC_NEXT;
 }
 
-const struct gc_verb gc_protect_all = { begin_all, protect_all, NULL, end_all, GC_SET_DIRTY };
+const struct gc_verb gc_protect_all = { begin_all, protect_all, NULL, end_all, GC_SET_UNPROTECTED };
 
 static enum gc_outcome protect_rest(struct gc_heap *heap)
 {
@@ -69,14 +69,14 @@ static enum gc_outcome protect_rest(struct gc_heap *heap)
 	if (!protects_for_snapshot(heap))
 		return GC_SKIP;
 	if (gc_may_put_off(heap, PAUSE_RETRIES) &&
-	    gc_dirty_blocks(heap, PAUSE_BLOCKS) > PAUSE_BLOCKS) {
+	    gc_unprotected_blocks(heap, PAUSE_BLOCKS) > PAUSE_BLOCKS) {
 		gc_withdraw_grants(heap);
 		return GC_RETRY;
 	}
 	gc_set_capped(heap, false);
-	gc_for_each_in_set(index, heap, GC_SET_DIRTY)
-		gc_protect_region(heap, heap->space->regions[index],
-				  GC_NEW | GC_SURVIVED | GC_BEING_FILLED);
+	gc_for_each_in_set(index, heap, GC_SET_UNPROTECTED)
+		gc_clean_region(heap, heap->space->regions[index],
+				GC_NEW | GC_SURVIVED | GC_BEING_FILLED);
 	return GC_NEXT;
 }
 
@@ -84,54 +84,60 @@ const struct gc_verb gc_protect_rest = { .begin = protect_rest };
 
 static enum gc_outcome begin_survivors(struct gc_heap *heap)
 {
-	if (gc_terms(heap)->tracking != GC_INCREMENTAL_UPDATE)
+	const struct gc_terms *terms = gc_terms(heap);
+
+	if (!gc_marks_incrementally(heap) || terms->tracker == GC_UNTRACKED)
 		return GC_SKIP;
-	gc_set_tracking(heap, true);
-	return gc_terms(heap)->flips && !gc_is_marking(heap) ? GC_SKIP : GC_NEXT;
+	gc_set_tracker(heap, terms->tracker);
+	return terms->flips ? GC_SKIP : GC_NEXT;
 }
 
-static void protect_survivors(struct gc_worker *worker, struct gc_region *region)
+/* Unless writes are trapped, healing has left each page writable and dirty. */
+static enum gc_outcome begin_healed(struct gc_heap *heap)
 {
-	gc_protect_region(worker->heap, region, GC_SURVIVED);
+	const struct gc_terms *terms = gc_terms(heap);
+
+	return gc_marks_incrementally(heap) && terms->flips && terms->tracker == GC_GATHERED ?
+		       GC_NEXT :
+		       GC_SKIP;
 }
 
-const struct gc_verb gc_protect_survivors = { begin_survivors, protect_survivors,
-					      .set = GC_SET_EXPOSED };
+static void track_survivors(struct gc_worker *worker, struct gc_region *region)
+{
+	gc_clean_region(worker->heap, region, GC_SURVIVED);
+}
+
+const struct gc_verb gc_track_survivors = { begin_survivors, track_survivors,
+					    .set = GC_SET_EXPOSED };
+const struct gc_verb gc_track_healed = { begin_healed, track_survivors, .set = GC_SET_EXPOSED };
 
 static void open_mapped(struct gc_access *access, struct gc_block *block)
 {
-	if (block->mapped != block->writable && block->scan && gc_is_usable(access, block))
+	if ((block->mapped != block->writable || access->region->watched & gc_block_bit(block)) &&
+	    block->scan && gc_is_usable(access, block))
 		gc_open(access, block, block->mapped, true);
 }
 
-/*
- * Scanning a whole block needs no memory, and if it is nearly all live takes less time than copying
- * it and marking through it. But it keeps the program's faults coming for longer, and dead objects
- * keep their targets alive. So it is for a collector that is pressed, and not for every cycle.
- */
-static bool is_worth_greying(struct gc_heap *heap, const struct gc_block *block, bool can_copy)
+/* Scanning a whole block needs no memory, but its dead objects keep their targets alive. */
+static bool can_grey(struct gc_heap *heap, const struct gc_block *block)
 {
-	if (heap->marking->young || block->scan != GC_SCAN_PLAIN || block->state != GC_SMALL ||
-	    READ_ONCE(block->fresh) || !gc_needs_snapshot(heap, block))
-		return false;
-	return !can_copy || (gc_terms(heap)->greys_ahead &&
-			     READ_ONCE(block->live) >= block->count - block->count / 16);
+	return !heap->marking->young && block->scan == GC_SCAN_PLAIN && block->state == GC_SMALL &&
+	       !READ_ONCE(block->fresh) && gc_needs_snapshot(heap, block);
 }
 
 static void open_ahead(struct gc_access *access, struct gc_worker *worker, struct gc_block *block)
 {
 	struct gc_heap *heap = access->heap;
-	bool can_copy = gc_can_afford_snapshots(heap);
 	u8 copied = block->copied;
 
 	if (!READ_ONCE(block->survived) || block->mapped == block->writable)
 		return;
-	if (is_worth_greying(heap, block, can_copy)) {
+	if (!gc_can_afford_snapshots(heap)) {
+		if (!can_grey(heap, block))
+			return;
 		gc_trace_pages(worker, gc_main_trace(heap), block, GC_ALL_PAGES, gc_used(block));
 		gc_set_greyed(access, block, GC_ALL_PAGES);
 		WRITE_ONCE(block->scanned, true);
-	} else if (!can_copy) {
-		return;
 	}
 	open_mapped(access, block);
 	atomic64_add(hweight8(block->copied & ~copied), &heap->phases->copied_ahead);
@@ -174,11 +180,11 @@ const struct gc_verb gc_copy_ahead = { .begin = begin_copying, .region = copy_ah
 
 static enum gc_outcome begin_unprotecting(struct gc_heap *heap)
 {
-	if (!heap->barrier->tracking)
+	if (heap->barrier->tracker == GC_UNTRACKED)
 		return GC_SKIP;
-	gc_set_tracking(heap, false);
+	gc_set_tracker(heap, GC_UNTRACKED);
 	/* A flip is about to unmap everything. */
-	return gc_has_plan(heap) ? GC_SKIP : GC_NEXT;
+	return plat_engine.has_views && gc_has_plan(heap) ? GC_SKIP : GC_NEXT;
 }
 
 static void unprotect(struct gc_worker *worker, struct gc_region *region)

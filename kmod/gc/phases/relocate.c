@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /*
- * Relocation across a flip: choosing what is worth moving, moving it, and forgetting where it was.
+ * Relocation, across a flip or in a pause: choosing what is worth moving, moving it, and forgetting where it was.
  *
  * Memory is won back in two ways. Sparse blocks are packed into fewer, and the emptiest regions are
  * vacated whole, so that they can be released or can hold a huge object.
@@ -222,6 +222,36 @@ static void relocate(struct gc_worker *worker, struct gc_region *region)
 }
 
 const struct gc_verb gc_relocate = { .region = relocate };
+
+/* With no remembered set for the blocks that move, every page is searched for pointers to them. */
+static enum gc_outcome begin_compacting(struct gc_heap *heap)
+{
+	gc_plan_take_effect(heap);
+	return GC_NEXT;
+}
+
+static void compact(struct gc_worker *worker, struct gc_region *region)
+{
+	gc_with_blocks(worker->heap, region, GC_REGION_BLOCKS, gc_forward_block);
+}
+
+static enum gc_outcome forward_roots(struct gc_heap *heap)
+{
+	gc_forward_roots(heap);
+	return GC_NEXT;
+}
+
+const struct gc_verb gc_compact = { .begin = begin_compacting,
+				    .region = compact,
+				    .end = forward_roots };
+
+static enum gc_outcome end_plan(struct gc_heap *heap)
+{
+	gc_plan_end(heap);
+	return GC_NEXT;
+}
+
+const struct gc_verb gc_end_compaction = { .begin = end_plan };
 
 static void free_sources(struct gc_worker *worker, struct gc_region *region)
 {

@@ -2,46 +2,156 @@
 /*
  * Incremental update: marking with no snapshot. Whatever has been written behind the marker is scanned
  * again, in rounds while the program runs, and at last in a pause, together with the roots.
+ *
+ * The pause has an allowance of work. Rounds go on until one fits in it, or until they stop getting
+ * shorter, and a pause that would overrun it is put off. Each failure raises the allowance, so the
+ * marking ends whatever the program does.
  */
 #include "phases.h"
 
-/* The last pause gives up on more than this, unless it has been put off often. */
-#define REMARK_PAGES	24U
+#define FIRST_ALLOWANCE 24U		    /* pages */
+#define PAGE_WORK	(GC_PAGE_WORDS / 4) /* what the tracer counts for a page full of slots */
+#define PAGE_NS		1000U
 #define CAUGHT_UP_PAGES 128U
+#define CAUGHT_UP_TRIES 16U
 #define FEW_FAULTS	64U
 
-static enum gc_outcome skip_unless_updating(struct gc_heap *heap)
+/* Since the last call. A page costs something however little is marked on it. */
+static u64 take_work(struct gc_heap *heap)
 {
-	return gc_is_updating(heap) ? GC_NEXT : GC_SKIP;
+	u64 before = heap->phases->work;
+
+	heap->phases->work = atomic64_read(&gc_main_trace(heap)->scanned) +
+			     atomic64_read(&heap->marking->rescanned) * PAGE_WORK / 4;
+	return (heap->phases->work - before) / PAGE_WORK;
 }
 
-const struct gc_verb gc_mark_rewritten = { skip_unless_updating, gc_rescan_remembered };
-
-void gc_rescan_dirty(struct gc_worker *worker, struct gc_region *region)
+static void allow(struct gc_heap *heap, u64 pages)
 {
+	heap->phases->allowance = clamp_t(u64, pages, heap->phases->allowance, GC_NO_LIMIT / 2);
+}
+
+void gc_begin_updating(struct gc_heap *heap)
+{
+	heap->phases->allowance = FIRST_ALLOWANCE;
+	heap->phases->last_round = 0;
+	if (gc_terms(heap)->tracker == GC_UNTRACKED)
+		allow(heap, U64_MAX);
+	if (gc_terms(heap)->fall_back_after != GC_NO_LIMIT)
+		heap->phases->faults_at_start = gc_totals(heap).of[GC_WRITE_FAULTS];
+}
+
+u64 gc_allowance_ns(struct gc_heap *heap)
+{
+	return (u64)heap->phases->allowance * PAGE_NS;
+}
+
+enum gc_outcome gc_put_off_remark(struct gc_heap *heap)
+{
+	gc_set_lagging(heap, gc_cycle(heap)->retries);
+	allow(heap, heap->phases->allowance * 3ULL / 2);
+	return GC_RETRY;
+}
+
+static enum gc_outcome begin_round(struct gc_heap *heap)
+{
+	if (!gc_marks_incrementally(heap) || gc_terms(heap)->tracker == GC_UNTRACKED)
+		return GC_SKIP;
+	take_work(heap);
+	return GC_NEXT;
+}
+
+static void rescan_written(struct gc_worker *worker, struct gc_region *region)
+{
+	gc_clean_region(worker->heap, region, GC_SURVIVED);
+	gc_rescan_remembered(worker, region);
+}
+
+static bool gives_up(struct gc_heap *heap)
+{
+	const struct gc_terms *terms = gc_terms(heap);
+
+	if (terms->fall_back_after == GC_NO_LIMIT)
+		return false;
+	return heap->phases->allowance > terms->fall_back_after ||
+	       (terms->tracker == GC_TRAPPED &&
+		gc_totals(heap).of[GC_WRITE_FAULTS] - heap->phases->faults_at_start > FEW_FAULTS);
+}
+
+static enum gc_outcome end_round(struct gc_heap *heap)
+{
+	struct gc_phases *phases = heap->phases;
+	u64 round = take_work(heap), last = phases->last_round;
+	bool shrinks = !last || round < last - last / 8;
+
+	if (!shrinks)
+		allow(heap, round + round / 2);
+	/* A young marking's marks are kept, and are sound for one that starts afresh. */
+	if (gives_up(heap)) {
+		gc_stop_marking(heap);
+		return GC_FALL_BACK;
+	}
+	phases->last_round = round > phases->allowance ? round : 0;
+	if (phases->last_round)
+		return GC_AGAIN;
+	if (!plat_engine.has_views || gc_traps_writes(heap))
+		return GC_NEXT;
+	/* Gathering takes as long as the heap is large, so the pause is left only what has faulted. */
+	gc_set_tracker(heap, GC_TRAPPED);
+	return GC_AGAIN;
+}
+
+const struct gc_verb gc_preclean = { begin_round, rescan_written, gc_mark_slice, end_round,
+				     GC_SET_EXPOSED };
+
+static enum gc_outcome begin_gathering(struct gc_heap *heap)
+{
+	return gc_marks_incrementally(heap) && !gc_traps_writes(heap) ? GC_NEXT : GC_SKIP;
+}
+
+static void gather(struct gc_worker *worker, struct gc_region *region)
+{
+	gc_gather_region(worker->heap, region);
+}
+
+const struct gc_verb gc_gather_written = { begin_gathering, gather, .set = GC_SET_EXPOSED };
+
+static void rescan_dirty(struct gc_worker *worker, struct gc_region *region)
+{
+	u64 blocks = READ_ONCE(region->dirty) & READ_ONCE(region->survived);
 	u32 i;
 
-	gc_for_each_bit(i, READ_ONCE(region->dirty) & READ_ONCE(region->survived))
+	if (!blocks)
+		return;
+	gc_for_each_bit(i, blocks)
 		gc_rescan(worker, &region->blocks[i], READ_ONCE(region->blocks[i].dirty));
 	gc_trace_flush(worker, gc_main_trace(worker->heap));
 }
 
-static enum gc_outcome begin_remark(struct gc_heap *heap)
+void gc_rescan_dirty(struct gc_worker *worker, struct gc_region *region)
 {
-	if (!gc_is_updating(heap))
-		return GC_SKIP;
-	gc_set_lagging(heap, gc_cycle(heap)->retries);
-	/* The roots are worth having even if this is not the last time. */
-	gc_fix_roots(heap);
-	if (gc_may_put_off(heap, GC_UPDATE_RETRIES) &&
-	    gc_exposed_pages(heap, REMARK_PAGES) > REMARK_PAGES) {
-		gc_withdraw_grants(heap);
-		return GC_RETRY;
-	}
-	return GC_NEXT;
+	gather(worker, region);
+	rescan_dirty(worker, region);
 }
 
-const struct gc_verb gc_remark = { begin_remark, gc_rescan_dirty, .set = GC_SET_EXPOSED };
+static enum gc_outcome begin_remark(struct gc_heap *heap)
+{
+	u32 most = 2 * heap->phases->allowance;
+	bool too_much;
+
+	if (!gc_marks_incrementally(heap))
+		return GC_SKIP;
+	too_much = gc_may_put_off(heap, U32_MAX) && gc_exposed_pages(heap, most) > most;
+	/* The roots are worth having even if this is not the last time. */
+	gc_fix_roots(heap);
+	if (!too_much)
+		return GC_NEXT;
+	if (gc_traps_writes(heap))
+		gc_withdraw_grants(heap);
+	return gc_put_off_remark(heap);
+}
+
+const struct gc_verb gc_remark = { begin_remark, rescan_dirty, .set = GC_SET_EXPOSED };
 
 /* For a final pause that cannot be put off once it has begun. */
 static enum gc_outcome until_caught_up(struct gc_heap *heap)
@@ -51,7 +161,8 @@ static enum gc_outcome until_caught_up(struct gc_heap *heap)
 
 	heap->phases->scanned = scanned;
 	gc_set_lagging(heap, true);
-	if (gc_cycle(heap)->retries < GC_UPDATE_RETRIES &&
+	if (gc_cycle(heap)->retries < CAUGHT_UP_TRIES &&
+	    heap->phases->allowance <= CAUGHT_UP_PAGES &&
 	    (found > CAUGHT_UP_PAGES * GC_PAGE_WORDS / 2 ||
 	     gc_exposed_pages(heap, CAUGHT_UP_PAGES) > CAUGHT_UP_PAGES))
 		return GC_RETRY;
@@ -59,19 +170,3 @@ static enum gc_outcome until_caught_up(struct gc_heap *heap)
 }
 
 const struct gc_verb gc_until_caught_up = { .begin = until_caught_up };
-
-/* A young marking's marks are kept, and are sound for one that starts afresh. */
-static enum gc_outcome give_up(struct gc_heap *heap)
-{
-	u32 patience = gc_terms(heap)->fall_back_after;
-
-	if (!gc_is_updating(heap) || patience == GC_NO_LIMIT)
-		return GC_SKIP;
-	if (gc_cycle(heap)->retries < patience &&
-	    gc_totals(heap).of[GC_WRITE_FAULTS] - heap->phases->faults_at_start <= FEW_FAULTS)
-		return GC_SKIP;
-	gc_stop_marking(heap);
-	return GC_FALL_BACK;
-}
-
-const struct gc_verb gc_give_up = { .begin = give_up };

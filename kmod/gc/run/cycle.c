@@ -94,7 +94,8 @@ static void begin_cycle(struct gc_heap *heap, struct gc_cycle *cycle)
 	bool is_main = cycle == &schedule->main;
 	struct gc_script script;
 
-	*cycle = (struct gc_cycle){ .number = schedule->started++, .whole = gc_lap(heap) };
+	*cycle = (struct gc_cycle){ .number = schedule->started, .whole = gc_lap(heap) };
+	WRITE_ONCE(schedule->started, schedule->started + 1);
 	set_cycle(heap, cycle);
 	scoped_guard(spinlock, &schedule->request_lock) {
 		cycle->wanted = schedule->wanted;
@@ -133,6 +134,7 @@ static void end_cycle(struct gc_heap *heap, struct gc_cycle *cycle)
 	bool is_main = cycle == &schedule->main;
 
 	if (is_main) {
+		gc_log_stalls(heap);
 		heap->run->director->ended(heap);
 		gc_set_in_cycle(heap, false);
 		gc_set_active(heap, false);
@@ -165,7 +167,10 @@ static void end_pause(struct gc_heap *heap, bool goes_on)
 	gc_wake_waiters(heap);
 }
 
-/* The name of a cycle that is one long pause. */
+/* The names of pauses that last for many steps. */
+static const struct gc_step whole_marking = { .name = "Pause Mark",
+					      .kind = GC_PAUSE,
+					      .phase = GCHEAP_PHASE_MARK };
 static const struct gc_step last_resort = { .name = "Pause Full (Last Resort)", .kind = GC_PAUSE };
 
 void gc_hold(struct gc_heap *heap, enum gcheap_phase phase)
@@ -220,7 +225,8 @@ static enum move enter_step(struct gc_heap *heap, struct gc_cycle *cycle)
 {
 	struct gc_schedule *schedule = &heap->run->schedule;
 	const struct gc_step *step = cycle->step;
-	bool all_paused = cycle->terms.paused;
+	bool all_paused = cycle->terms.paused || (cycle->terms.tracking == GC_STOPPED &&
+						  schedule->pause && gc_is_marking(heap));
 
 	if (step->name && step->when && !step->when(heap)) {
 		cycle->step++;
@@ -246,6 +252,15 @@ static enum move enter_step(struct gc_heap *heap, struct gc_cycle *cycle)
 	return GO_ON;
 }
 
+static const struct gc_step *pause_of(const struct gc_cycle *cycle)
+{
+	if (cycle->terms.paused)
+		return &last_resort;
+	if (cycle->terms.tracking == GC_STOPPED && cycle->step->phase == GCHEAP_PHASE_MARK_START)
+		return &whole_marking;
+	return cycle->step;
+}
+
 static enum move stop(struct gc_heap *heap, struct gc_cycle *cycle)
 {
 	struct gc_schedule *schedule = &heap->run->schedule;
@@ -253,7 +268,7 @@ static enum move stop(struct gc_heap *heap, struct gc_cycle *cycle)
 
 	if (!since)
 		return STUCK;
-	schedule->pause = cycle->terms.paused ? &last_resort : cycle->step;
+	schedule->pause = pause_of(cycle);
 	start_step(heap, cycle);
 	schedule->of_pause = (struct gc_lap){ since, cycle->of_step.used };
 	return GO_ON;

@@ -131,3 +131,24 @@ int gc_thaw(struct gc_heap *heap)
 	release(heap);
 	return 0;
 }
+
+int gc_thaw_in_child(struct gc_heap *heap)
+{
+	struct gc_threads *threads = &heap->run->threads;
+	u32 index, blocked;
+
+	heap->run->schedule.freezers = 0;
+	atomic_set(&heap->run->schedule.volunteers, 0);
+	scoped_guard(mutex, &heap->run->lock) {
+		gc_for_each_thread(index, heap) {
+			struct gc_thread *thread = &threads->table[index];
+
+			if (thread->tid != threads->freezer)
+				gc_set_thread_state(heap, thread, GC_DETACHED);
+			else if (gc_read_record(heap, thread, &blocked))
+				return -EFAULT;
+		}
+	}
+	gc_hold(heap, GCHEAP_PHASE_NONE);
+	return gc_thaw(heap);
+}

@@ -195,3 +195,18 @@ void gc_visit_all_roots(struct gc_heap *heap, struct gc_visitor *visitor)
 		gc_for_each_region(region, heap)
 			gc_visit_pins(region, visitor);
 }
+
+static u64 forward_root(struct gc_visitor *visitor, u64 address)
+{
+	const struct gc_colours *colours = &visitor->colours;
+	u64 offset = gc_follow(colours->heap, gc_resolve(colours, address));
+
+	return offset == GC_NOWHERE ? 0 : colours->good + offset;
+}
+
+void gc_forward_roots(struct gc_heap *heap)
+{
+	struct gc_visitor visitor = { forward_root, gc_colours(heap) };
+
+	gc_visit_all_roots(heap, &visitor);
+}

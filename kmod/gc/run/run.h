@@ -72,6 +72,8 @@ int gc_remove_roots(struct gc_heap *heap, struct gcheap_word *word);
 int gc_roots_copy(struct gc_heap *heap, struct gc_heap *parent);
 /** gc_fix_roots() - heal and mark the global roots and every thread's; paused */
 void gc_fix_roots(struct gc_heap *heap);
+/** gc_forward_roots() - point all the roots at the destinations of a plan that is in effect */
+void gc_forward_roots(struct gc_heap *heap);
 /** gc_visit_all_roots() - every thread's, the global ones, finalizers and pins; paused */
 void gc_visit_all_roots(struct gc_heap *heap, struct gc_visitor *visitor);
 
@@ -113,8 +115,10 @@ struct gc_lap gc_lap(struct gc_heap *heap);
 /** gc_log() - record the end of @lap */
 void gc_log(struct gc_heap *heap, const struct gc_lap *lap, const char *name, u8 phase, u16 flags);
 void gc_count_pause(struct gc_heap *heap, u64 ns);
-/** gc_count_stall() - a thread had to help or to wait for @ns before it could allocate */
-void gc_count_stall(struct gc_heap *heap, u64 ns);
+/** gc_count_stall() - a thread has had to help or to wait since @start_ns before it could allocate */
+void gc_count_stall(struct gc_heap *heap, u64 start_ns);
+/** gc_log_stalls() - one event for those since the last such event, if there were any */
+void gc_log_stalls(struct gc_heap *heap);
 void gc_reset_peaks(struct gc_heap *heap);
 /** gc_acknowledge() - the program has seen the cycles that have ended */
 void gc_acknowledge(struct gc_heap *heap);
@@ -158,5 +162,7 @@ bool gc_work(struct gc_heap *heap, enum gc_help how);
 
 int gc_freeze(struct gc_heap *heap, struct gcheap_word *word);
 int gc_thaw(struct gc_heap *heap);
+/** gc_thaw_in_child() - go on with the freezing thread alone */
+int gc_thaw_in_child(struct gc_heap *heap);
 
 #endif

@@ -70,6 +70,7 @@ struct gc_step {
 enum gc_tracking {
 	GC_SNAPSHOT,
 	GC_INCREMENTAL_UPDATE,
+	GC_STOPPED, /* it need not: the pause that starts it lasts until it ends */
 };
 
 /* What a cycle may move. */
@@ -88,13 +89,14 @@ enum gc_compaction {
  * @paused: it is one pause, whatever its steps say
  * @flips: marking starts with a flip
  * @tracking: enum gc_tracking
+ * @tracker: enum gc_tracker, for incremental update; if untracked, the last pause scans every page
  * @strongest: enum gc_scan: references of the kinds up to this one keep their targets
  * @holes: enum gc_holes
  * @compaction: enum gc_compaction
  * @ends_quarantine: memory that stress keeps back is freed
- * @greys_ahead: workers may scan a dense block whole, to save copying it
  * @copy_ahead_after: workers take the snapshots if there have been this many write faults lately
- * @fall_back_after: incremental update gives up after this many retries, or after many faults
+ * @fall_back_after: incremental update gives up if its last pause would need more pages' worth of work
+ *	than this, or after many faults
  * @snapshot_floor: free blocks that snapshots leave alone
  */
 struct gc_terms {
@@ -102,11 +104,11 @@ struct gc_terms {
 	bool paused;
 	bool flips;
 	u8 tracking;
+	u8 tracker;
 	u8 strongest;
 	u8 holes;
 	u8 compaction;
 	bool ends_quarantine;
-	bool greys_ahead;
 	u32 copy_ahead_after;
 	u32 fall_back_after;
 	u64 snapshot_floor;

@@ -126,6 +126,13 @@ struct gc_schedule {
 	atomic_t volunteers; /* waiting threads that are woken to help */
 };
 
+/* The stalls that have not been logged yet. */
+struct gc_stalls {
+	spinlock_t lock;
+	u64 start_ns, end_ns;
+	u64 total_ns;
+};
+
 struct gc_counters {
 	atomic64_t young_cycles, fallbacks, work_ns;
 	atomic64_t pauses, pause_total_ns, pause_max_ns, backoffs;
@@ -141,6 +148,7 @@ struct gc_run {
 	struct gc_roots roots;
 	struct gc_schedule schedule;
 	struct gc_counters counters;
+	struct gc_stalls stalls;
 };
 
 #endif

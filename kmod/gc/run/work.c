@@ -25,6 +25,7 @@ int gc_run_init(struct gc_heap *heap, struct gc_run *run, const struct gc_direct
 	mutex_init(&run->lock);
 	mutex_init(&run->roots.lock);
 	spin_lock_init(&schedule->request_lock);
+	spin_lock_init(&run->stalls.lock);
 	INIT_LIST_HEAD(&schedule->idle_workers);
 	schedule->workers = gc_alloc(heap, workers_bytes(heap));
 	if (!schedule->workers)

@@ -24,6 +24,7 @@
 #define GC_BLOCK_BITMAP_WORDS (3 * GCHEAP_BITMAP_WORDS)
 #define GC_BLOCK_MASK	      (GCHEAP_BLOCK_SIZE - 1)
 #define GC_REGION_BLOCKS      64U
+#define GC_REGION_PAGES	      (GC_REGION_BLOCKS * GC_BLOCK_PAGES)
 #define GC_ALL_PAGES	      0xffU
 #define GC_ALL_BLOCKS	      (~0ULL)
 #define GC_REGION_NOTES	      4U
@@ -148,7 +149,7 @@ struct gc_block {
 	u8 healed;
 	u8 mapped;
 	u8 writable;
-	u8 dirty;      /* writable at some time since it was last write-protected */
+	u8 dirty; /* has to be taken for written since it was last write-protected or watched */
 	u8 remembered; /* waits to be scanned for references to younger objects */
 	u8 greyed;     /* its slots were marked, for want of a snapshot */
 
@@ -191,6 +192,7 @@ enum gc_tally {
 	GC_PAGES_HEALED,
 	GC_PAGES_GREYED,
 	GC_PAGES_PROTECTED,
+	GC_PAGES_GATHERED,
 	GC_NR_TALLIES
 };
 
@@ -200,8 +202,9 @@ struct gc_region {
 	struct mutex
 		lock; /* rule "locked work": fill, heal, snapshot, map and free happen under it */
 	u32 index;
-	u32 epoch;			  /* the flip that the page masks describe */
-	u64 dirty;			  /* blocks with a dirty page */
+	u32 epoch;   /* the flip that the page masks describe */
+	u64 dirty;   /* blocks with a dirty page */
+	u64 watched; /* blocks whose clean pages may have been written, as plat_gather() will say */
 	unsigned long survived;		  /* the blocks' flags again, changed atomically */
 	unsigned long grey[GC_NR_TRACES]; /* blocks with grey objects, changed atomically */
 	u64 premapped;			  /* blocks mapped in the next view */
@@ -218,9 +221,9 @@ struct gc_region {
 	u8 pool;
 	bool vacating;
 
-	u64 notes[GC_REGION_NOTES];		       /* the nursery's own */
-	unsigned long *visited;			       /* the verifier's marks */
-	u32 copies[GC_REGION_BLOCKS * GC_BLOCK_PAGES]; /* the numbers of the pages' snapshots */
+	u64 notes[GC_REGION_NOTES];  /* the nursery's own */
+	unsigned long *visited;	     /* the verifier's marks */
+	u32 copies[GC_REGION_PAGES]; /* the numbers of the pages' snapshots */
 	unsigned long bitmaps[GC_REGION_BLOCKS][GC_BLOCK_BITMAP_WORDS] __aligned(64);
 };
 
@@ -232,6 +235,12 @@ static inline struct gc_region *gc_region_of(struct gc_block *block)
 static inline u64 gc_block_bit(const struct gc_block *block)
 {
 	return BIT_ULL(block->number % GC_REGION_BLOCKS);
+}
+
+/* gc_unprotected() - the blocks with slots that the program can write without a fault. */
+static inline u64 gc_unprotected(const struct gc_region *region)
+{
+	return READ_ONCE(region->dirty) | READ_ONCE(region->watched);
 }
 
 static inline u64 gc_block_offset(const struct gc_block *block)

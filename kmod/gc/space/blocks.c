@@ -132,12 +132,13 @@ static void quarantine(struct gc_access *access, u64 blocks)
 	gc_for_each_bit(i, blocks) {
 		struct gc_block *block = &access->region->blocks[i];
 
-		if (block->mapped)
+		if (block->mapped || !plat_engine.has_views)
 			gc_change(access, GC_UNMAP, access->colours.view, block, GC_ALL_PAGES);
 		block->mapped = 0;
 		block->writable = 0;
 		block->reusable = heap->space->age + GC_QUARANTINE_CYCLES + 1;
 	}
+	gc_set_watched(access, blocks, false);
 	gc_flush(access);
 	guard(mutex)(&heap->space->lock);
 	gc_for_each_bit(i, blocks)
@@ -189,6 +190,17 @@ void gc_age_quarantine(struct gc_heap *heap)
 	heap->space->age++;
 }
 
+/* Without views the collector shares the program's mapping, and may use a free block at any time. */
+static void map_again(struct gc_heap *heap, const struct gc_block *block)
+{
+	struct gc_extent extent = { .offset = gc_block_offset(block), .size = GCHEAP_BLOCK_SIZE };
+	struct gc_mapper mapper;
+
+	plat_map_begin(heap->platform, &mapper);
+	plat_map(&mapper, &extent, true);
+	plat_map_end(&mapper);
+}
+
 void gc_end_quarantine(struct gc_heap *heap, bool all)
 {
 	struct gc_block *block, *next;
@@ -198,6 +210,8 @@ void gc_end_quarantine(struct gc_heap *heap, bool all)
 		if (!all && block->reusable > heap->space->age)
 			break;
 		list_del_init(&block->link);
+		if (!plat_engine.has_views)
+			map_again(heap, block);
 		gc_unclaim(heap, gc_region_of(block), gc_block_bit(block));
 	}
 }

@@ -44,7 +44,8 @@ static inline struct gc_colours gc_colours(struct gc_heap *heap)
 		.base = heap->config.base,
 		.good = heap->config.base + (u8)colouring * span,
 		.span = span,
-		.extent = (GCHEAP_RAW + heap->traits.ambiguous) * span,
+		.extent = plat_engine.has_views ? (GCHEAP_RAW + heap->traits.ambiguous) * span :
+						  span,
 		.epoch = colouring >> 16,
 		.view = colouring,
 		.from = colouring >> 8,

@@ -22,10 +22,15 @@ static void catch_up_with_flips(struct gc_region *region, u32 epoch)
 	gc_for_each_block(block, region) {
 		u8 pages = region->premapped & gc_block_bit(block) ? GC_ALL_PAGES : 0;
 
+		/* What the old view knew of writes goes with it. */
+		if (region->watched & gc_block_bit(block))
+			WRITE_ONCE(block->dirty, block->dirty | block->writable);
 		block->healed = pages;
 		block->mapped = pages;
 		block->writable = pages;
 	}
+	WRITE_ONCE(region->dirty, gc_unprotected(region));
+	WRITE_ONCE(region->watched, 0);
 	region->premapped = 0;
 	region->epoch = epoch;
 }
@@ -114,9 +119,13 @@ void gc_with_blocks(struct gc_heap *heap, struct gc_region *region, u32 batch,
 
 void gc_map_writable(struct gc_access *access, struct gc_block *block, u8 pages)
 {
-	u8 view = access->colours.view;
+	u8 view = access->colours.view, guarded = ~block->writable;
 
-	gc_change(access, GC_UNPROTECT, view, block, pages & block->mapped & ~block->writable);
+	if (access->region->watched & gc_block_bit(block) && !(block->mapped & ~pages)) {
+		gc_set_watched(access, gc_block_bit(block), false);
+		guarded = GC_ALL_PAGES;
+	}
+	gc_change(access, GC_UNPROTECT, view, block, pages & block->mapped & guarded);
 	gc_change(access, GC_MAP_WRITE, view, block, pages & ~block->mapped);
 	block->mapped |= pages;
 	block->writable |= pages;
@@ -132,15 +141,23 @@ bool gc_is_usable(const struct gc_access *access, const struct gc_block *block)
 	return true;
 }
 
+static void update_unprotected(struct gc_access *access)
+{
+	unsigned long *set = gc_set(access->heap, GC_SET_UNPROTECTED);
+	struct gc_region *region = access->region;
+
+	if (test_bit(region->index, set) != !!gc_unprotected(region))
+		change_bit(region->index, set);
+}
+
 void gc_set_dirty(struct gc_access *access, struct gc_block *block, u8 pages)
 {
 	unsigned long *exposed = gc_set(access->heap, GC_SET_EXPOSED);
 	struct gc_region *region = access->region;
 
-	if (!region->dirty)
-		set_bit(region->index, gc_set(access->heap, GC_SET_DIRTY));
 	WRITE_ONCE(region->dirty, region->dirty | gc_block_bit(block));
 	WRITE_ONCE(block->dirty, block->dirty | pages);
+	update_unprotected(access);
 	if (READ_ONCE(block->survived) && !test_bit(region->index, exposed))
 		set_bit(region->index, exposed);
 }
@@ -151,8 +168,15 @@ void gc_set_clean(struct gc_access *access, struct gc_block *block)
 
 	WRITE_ONCE(block->dirty, 0);
 	WRITE_ONCE(region->dirty, region->dirty & ~gc_block_bit(block));
-	if (!region->dirty)
-		clear_bit(region->index, gc_set(access->heap, GC_SET_DIRTY));
+	update_unprotected(access);
+}
+
+void gc_set_watched(struct gc_access *access, u64 blocks, bool watched)
+{
+	struct gc_region *region = access->region;
+
+	WRITE_ONCE(region->watched, watched ? region->watched | blocks : region->watched & ~blocks);
+	update_unprotected(access);
 }
 
 void gc_update_exposed(struct gc_access *access)
@@ -162,6 +186,6 @@ void gc_update_exposed(struct gc_access *access)
 
 	clear_bit(region->index, exposed);
 	smp_mb__after_atomic(); /* Pairs with the barrier in gc_set_survived(). */
-	if (region->dirty & READ_ONCE(region->survived))
+	if (gc_unprotected(region) & READ_ONCE(region->survived))
 		set_bit(region->index, exposed);
 }

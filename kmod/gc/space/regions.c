@@ -34,7 +34,7 @@ int gc_space_init(struct gc_heap *heap, struct gc_space *space)
 	INIT_LIST_HEAD(&space->snapshots);
 	INIT_LIST_HEAD(&space->plan.survivors);
 	/* As if a marking had just ended there, so that the first needs no flip. */
-	gc_set_colours(heap, 0, GCHEAP_MAPPED1, GC_NO_VIEW);
+	gc_set_colours(heap, 0, plat_engine.has_views ? GCHEAP_MAPPED1 : 0, GC_NO_VIEW);
 	space->span_regions = BIT(heap->config.span_shift - GCHEAP_REGION_SHIFT);
 	space->max_regions = heap->config.max >> GCHEAP_REGION_SHIFT;
 	gc_set_limit(heap, heap->config.max);
@@ -112,6 +112,21 @@ void gc_unclaim(struct gc_heap *heap, struct gc_region *region, u64 blocks)
 {
 	WRITE_ONCE(region->pristine, region->pristine & ~blocks);
 	set_free(heap, region, region->free | blocks);
+}
+
+void gc_unclaim_orphans(struct gc_heap *heap)
+{
+	struct gc_region *region;
+	u32 i;
+
+	guard(mutex)(&heap->space->lock);
+	gc_for_each_region(region, heap) {
+		gc_for_each_bit(i, ~region->free) {
+			if (region->blocks[i].state == GC_FREE &&
+			    list_empty(&region->blocks[i].link))
+				gc_unclaim(heap, region, BIT_ULL(i));
+		}
+	}
 }
 
 void gc_set_vacating(struct gc_heap *heap, struct gc_region *region, bool vacating)

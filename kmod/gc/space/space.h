@@ -65,6 +65,8 @@ int gc_add_regions(struct gc_heap *heap, u32 count);
 struct gc_region *gc_claim_at(struct gc_heap *heap, u32 index, u8 pool, u64 mask);
 /** gc_unclaim() - make blocks that hold nothing free again; under the space's lock */
 void gc_unclaim(struct gc_heap *heap, struct gc_region *region, u64 blocks);
+/** gc_unclaim_orphans() - after fork(): free what other threads had claimed and not yet put to use */
+void gc_unclaim_orphans(struct gc_heap *heap);
 /** gc_set_vacating() - whether blocks are claimed from @region only when no other has any */
 void gc_set_vacating(struct gc_heap *heap, struct gc_region *region, bool vacating);
 /** gc_release_idle() - give back the regions that have been empty since @before_ns, down to @keep */
@@ -134,12 +136,14 @@ void gc_with_blocks(struct gc_heap *heap, struct gc_region *region, u32 batch,
 		    void (*fn)(struct gc_access *access, struct gc_block *block));
 
 void gc_set_colours(struct gc_heap *heap, u32 epoch, u8 view, u8 from);
-/** gc_map_writable() - map without a barrier, for a block that holds no slots */
+/** gc_map_writable() - map without a barrier, for pages that are dirty or hold no slots */
 void gc_map_writable(struct gc_access *access, struct gc_block *block, u8 pages);
 /** gc_is_usable() - whether a running thread can have a pointer into it */
 bool gc_is_usable(const struct gc_access *access, const struct gc_block *block);
 void gc_set_dirty(struct gc_access *access, struct gc_block *block, u8 pages);
 void gc_set_clean(struct gc_access *access, struct gc_block *block);
+/** gc_set_watched() - whether @blocks of the region that is held are watched from now on */
+void gc_set_watched(struct gc_access *access, u64 blocks, bool watched);
 /** gc_update_exposed() - keep the region that is held in GC_SET_EXPOSED only if it belongs there */
 void gc_update_exposed(struct gc_access *access);
 
@@ -238,6 +242,12 @@ void gc_free_sources_of(struct gc_heap *heap, struct gc_region *region);
 static inline bool gc_has_plan(struct gc_heap *heap)
 {
 	return heap->space->plan.count && heap->space->plan.epoch == gc_colours(heap).epoch + 1;
+}
+
+/* gc_has_sources() - whether there is a plan, in effect or not. */
+static inline bool gc_has_sources(struct gc_heap *heap)
+{
+	return heap->space->plan.count;
 }
 
 /* gc_has_forwarding() - whether some pages still point to where objects were. */

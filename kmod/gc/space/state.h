@@ -22,9 +22,10 @@ struct gc_types {
 enum gc_region_set {
 	GC_SET_PARTIAL = GC_NR_POOLS, /* has free blocks and used ones, whatever its pool */
 	GC_SET_EMPTY,
-	GC_SET_VACANT,	/* not committed */
-	GC_SET_DIRTY,	/* this and the rest are changed atomically, without the space's lock */
-	GC_SET_EXPOSED, /* may have a block that is dirty and has survived */
+	GC_SET_VACANT, /* not committed */
+	/* The rest are changed atomically, without the space's lock. */
+	GC_SET_UNPROTECTED,
+	GC_SET_EXPOSED, /* may have a block that is unprotected and has survived */
 	GC_SET_GREY,
 	GC_NR_SETS = GC_SET_GREY + GC_NR_TRACES
 };
