@@ -18,14 +18,14 @@ $(SELFTEST_SUPPORT): $(call objects,$(wildcard selftests/lib/*.c selftests/shado
 $(O)/selftests/pins $(O)/selftests/pinned_io: SELFTEST_LIBS = -luring
 
 # The pacer's table test links the collector's own object.
-$(call objects,selftests/pacer.c): override CPPFLAGS += $(HOSTED_CPPFLAGS)
+$(call objects,selftests/pacer.c): override CPPFLAGS += $(INPROC_CPPFLAGS)
 $(call objects,selftests/pacer.c): override CFLAGS += -Wno-missing-field-initializers
 $(O)/selftests/pacer: $(call objects,kmod/gc/pace/decide.c)
 
-# A sanitizer's dlopen() finds the hosted engine only through the old kind of path.
+# A sanitizer's dlopen() finds the userfault engine only through the old kind of path.
 $(SELFTEST_PROGRAMS): private LDLIBS = $(SELFTEST_SUPPORT) -L$(O)/lib $(SELFTEST_LIBS) -lgcheap \
 	-Wl,--disable-new-dtags,-rpath,'$$ORIGIN/../lib'
-$(SELFTEST_PROGRAMS): $(O)/%: $(O)/obj/%.o $(SELFTEST_SUPPORT) $(O)/lib/libgcheap.so | $(HOSTED_LIBRARY)
+$(SELFTEST_PROGRAMS): $(O)/%: $(O)/obj/%.o $(SELFTEST_SUPPORT) $(O)/lib/libgcheap.so | $(USERFAULT_LIBRARY)
 	$(LINK)
 
 # Tells selftests/run how the programs beside it were built.

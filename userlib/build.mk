@@ -4,24 +4,26 @@
 VERSION := 0.1.0
 LIBGCHEAP_SONAME := libgcheap.so.0
 LIBGCHEAP_OBJECTS := $(call objects,$(wildcard userlib/*.c))
+HOSTED_ENGINE := $(O)/obj/userlib/hosted-engine.o
+USERFAULT_LIBRARY := $(O)/lib/libgcheap-userfault.so.0
 LIBGCHEAP_A := $(O)/lib/libgcheap.a
 LIBGCHEAP_SO := $(O)/lib/$(LIBGCHEAP_SONAME)
 LIBGCHEAP_HEADERS := uapi/gcheap_abi.h uapi/gcheap_collectors.h \
 	$(addprefix userlib/include/,gcheap.h gcheap_inline.h gcheap_debug.h gcheap_record.h)
 
-# The path is how dlopen() finds the hosted engine. It is the old kind, DT_RPATH, because a
+# The path is how dlopen() finds the userfault engine. It is the old kind, DT_RPATH, because a
 # sanitizer calls dlopen() from its own library, where the program's DT_RUNPATH does not count.
 LIBGCHEAP_LINK := $(LIBGCHEAP_A) -Wl,--disable-new-dtags,-rpath,$(O)/lib
 
 $(LIBGCHEAP_OBJECTS): override CFLAGS += -fPIC -fvisibility=hidden -fno-semantic-interposition
 
-$(LIBGCHEAP_A): $(LIBGCHEAP_OBJECTS)
+$(LIBGCHEAP_A): $(LIBGCHEAP_OBJECTS) $(HOSTED_ENGINE)
 	$(ARCHIVE)
 
 # The handlers for SIGSEGV and for a thread's exit outlive dlclose().
 $(LIBGCHEAP_SO): private override LDFLAGS += -shared -Wl,-soname,$(@F),-z,nodelete,-z,now \
 	-Wl,-Bsymbolic-functions,--enable-new-dtags,-rpath,'$$ORIGIN'
-$(LIBGCHEAP_SO): $(LIBGCHEAP_OBJECTS)
+$(LIBGCHEAP_SO): $(LIBGCHEAP_OBJECTS) $(HOSTED_ENGINE)
 	$(LINK)
 
 $(O)/lib/libgcheap.so: $(LIBGCHEAP_SO)

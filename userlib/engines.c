@@ -1,14 +1,17 @@
 // SPDX-License-Identifier: MIT
-/* The kernel's engine, which is system calls on /dev/gcheap, and the way to the hosted one. */
+/* The kernel's engine, which is system calls on /dev/gcheap, and the choice among the engines. */
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "descriptor.h"
+#include "dynamic.h"
 #include "engines.h"
 #include "error.h"
 
@@ -18,7 +21,7 @@ static struct gch_device *kernel_open(void)
 
 	if (!device)
 		return NULL;
-	device->fd = open(GCHEAP_DEVICE, O_RDWR | O_CLOEXEC);
+	device->fd = gch_move_aside(open(GCHEAP_DEVICE, O_RDWR | O_CLOEXEC));
 	if (device->fd < 0) {
 		free(device);
 		return NULL;
@@ -38,6 +41,11 @@ static void kernel_close(struct gch_device *device)
 static int kernel_command(struct gch_device *device, unsigned int command, void *argument)
 {
 	return ioctl(device->fd, command, argument);
+}
+
+static int kernel_pollable(struct gch_device *device)
+{
+	return device->fd;
 }
 
 static int map_views(struct gch_device *device, const struct gcheap_config *config, size_t first,
@@ -80,59 +88,87 @@ static void kernel_stop(struct gch_device *device, const struct gcheap_config *c
 		gch_die("cannot stop the heap: %m");
 }
 
-/* The module serves faults whatever the thread's signal mask is. */
-static void kernel_prepare_thread(void)
-{
-}
-
 static const struct gch_engine kernel_engine = {
+	.views = GCHEAP_NR_VIEWS,
 	.open = kernel_open,
 	.command = kernel_command,
+	.pollable = kernel_pollable,
 	.map = kernel_map,
-	.clone = kernel_clone,
-	.forget = kernel_close,
 	.stop = kernel_stop,
 	.close = kernel_close,
-	.prepare_thread = kernel_prepare_thread,
+	.forget = kernel_close,
+	.clone = kernel_clone,
 };
 
-static const struct gch_engine *load_hosted(void)
+static bool is_absent(int error)
 {
-	void *library = dlopen(GCH_HOSTED_LIBRARY, RTLD_NOW | RTLD_NODELETE);
-	const struct gch_engine *engine = library ? dlsym(library, GCH_HOSTED_SYMBOL) : NULL;
+	return error == ENOENT || error == ENODEV || error == ENXIO;
+}
 
-	if (!engine)
-		gch_fail(ENOENT, "engine=hosted: %s", dlerror());
-	return engine;
+static bool is_forbidden(int error)
+{
+	return error == EACCES || error == EPERM;
 }
 
 static void explain_kernel_failure(int error)
 {
-	const char *remedy = "load the module (modprobe gcheap, or insmod gcheap.ko)";
+	const char *remedy = "remove that cause";
 
-	if (error == EACCES || error == EPERM)
+	if (is_absent(error))
+		remedy = "load the module (modprobe gcheap, or insmod gcheap.ko)";
+	else if (is_forbidden(error))
 		remedy = "ask for read and write access to it";
-	else if (error != ENOENT && error != ENODEV && error != ENXIO)
-		remedy = "remove that cause";
 	gch_fail(
 		error,
 		"cannot open %s: %s. For the kernel engine, %s, or run the program in a guest with gcheap-vm. For the hosted engine, which needs no module, set GCHEAP_OPTIONS=engine=hosted",
 		GCHEAP_DEVICE, strerror(error), remedy);
 }
 
-struct gch_device *gch_engine_open(bool hosted, const struct gch_engine **engine)
+static struct gch_device *open_hosted(const struct gch_engine **engine)
 {
+	struct gch_device *device = gch_hosted_engine.open();
+
+	*engine = &gch_hosted_engine;
+	if (!device)
+		gch_fail(errno, "cannot start the hosted engine: %m");
+	return device;
+}
+
+static struct gch_device *open_userfault(const struct gch_engine **engine)
+{
+	void *library = gch_dlopen(GCH_USERFAULT_LIBRARY, RTLD_NOW | RTLD_NODELETE);
 	struct gch_device *device;
 
-	*engine = hosted ? load_hosted() : &kernel_engine;
-	if (!*engine)
+	*engine = library ? dlsym(library, GCH_USERFAULT_SYMBOL) : NULL;
+	if (!*engine) {
+		gch_fail(ENOENT,
+			 "engine=userfault is for gcheap's own tests, and is not installed: %s",
+			 dlerror() ?: "it cannot be loaded");
 		return NULL;
+	}
 	device = (*engine)->open();
+	if (!device)
+		gch_fail(errno, "cannot start the userfault engine, which needs userfaultfd: %m");
+	return device;
+}
+
+struct gch_device *gch_engine_open(unsigned int wanted, const struct gch_engine **engine)
+{
+	struct gch_device *device;
+	int saved = errno;
+
+	if (wanted == GCHEAP_HOSTED)
+		return open_hosted(engine);
+	if (wanted == GCHEAP_USERFAULT)
+		return open_userfault(engine);
+	*engine = &kernel_engine;
+	device = kernel_open();
 	if (device)
 		return device;
-	if (hosted)
-		gch_fail(errno, "cannot start the hosted engine, which needs userfaultfd: %m");
-	else
+	if (wanted || !(is_absent(errno) || is_forbidden(errno))) {
 		explain_kernel_failure(errno);
-	return NULL;
+		return NULL;
+	}
+	errno = saved;
+	return open_hosted(engine);
 }

@@ -3,11 +3,9 @@
 #ifndef GCH_ENGINES_H
 #define GCH_ENGINES_H
 
-#include <stdbool.h>
-
 #include "engine.h"
 
-/** gch_engine_open() - open the kernel's engine or the hosted one, or say how to get it */
-struct gch_device *gch_engine_open(bool hosted, const struct gch_engine **engine);
+/** gch_engine_open() - open an enum gcheap_engine, or with 0 the best there is, or say why not */
+struct gch_device *gch_engine_open(unsigned int wanted, const struct gch_engine **engine);
 
 #endif

@@ -48,6 +48,11 @@ static void before_fork(void)
 		else
 			let_go(heap);
 	}
+	/* Not before: a thread that gives a command may hold the lock. */
+	LIST_FOREACH(heap, &gch_heaps, link) {
+		if (heap->freezer == &gch_this_host)
+			gch_space_seal(&heap->space);
+	}
 	errno = saved;
 }
 

@@ -33,7 +33,6 @@ static void init_library(void)
 	if (!error && atexit(drain_logs))
 		error = ENOMEM;
 	init_error = error;
-	gch_explain_faults();
 }
 
 static int start_heap(struct gch_heap *heap, const struct gch_options *options)
@@ -50,6 +49,9 @@ static int start_heap(struct gch_heap *heap, const struct gch_options *options)
 		gch_space_close(&heap->space);
 		return -1;
 	}
+	/* Ordinary memory does not fault, so the program's signals are left alone. */
+	if (gch_space_has_views(&heap->space) || options->stress)
+		gch_explain_faults();
 	gch_define_builtins(&heap->space);
 	return 0;
 }
@@ -115,9 +117,12 @@ int gch_stats_reset_peaks(gch_heap *heap)
 
 int gch_fd(gch_heap *heap)
 {
+	int fd;
+
 	if (!heap->space.device)
 		return gch_fail(EBADF, GCH_LOST_TEXT);
-	return heap->space.device->fd;
+	fd = heap->space.engine->pollable(heap->space.device);
+	return fd < 0 ? gch_fail(errno, "cannot make the heap's descriptor: %m") : fd;
 }
 
 int gch_acknowledge(gch_heap *heap)

@@ -17,30 +17,31 @@
 #define BATCH	 16
 #define PID_MARK "%p"
 
+/* The module may be newer than the library. */
+#define NAME_IN(names, number) \
+	(((number) < ARRAY_SIZE(names) ? (names)[number] : NULL) ?: "unknown")
+
 /* A path that record= has named. The list only grows, so fork() cannot catch it half changed. */
 struct use {
 	struct use *next;
 	char path[];
 };
 
-static void close_file(int *fd)
+/* A file that the program has closed ends without a word: standard error may be gone too. */
+static void write_all(struct gch_descriptor *file, const void *data, size_t size)
 {
-	if (*fd >= 0)
-		close(*fd);
-	*fd = -1;
-}
+	int fd = size ? gch_descriptor_get(file) : -1;
 
-static void write_all(int *fd, const void *data, size_t size)
-{
-	while (*fd >= 0 && size) {
-		ssize_t written = write(*fd, data, size);
+	while (fd >= 0 && size) {
+		ssize_t written = write(fd, data, size);
 
 		if (written >= 0) {
 			data += written;
 			size -= (size_t)written;
 		} else if (errno != EINTR) {
 			gch_warn("cannot write the log, which ends here: %m");
-			close_file(fd);
+			gch_descriptor_close(file);
+			return;
 		}
 	}
 }
@@ -57,7 +58,7 @@ static void write_event(struct gch_log *log, const struct gcheap_event *event)
 			  event->cycle, GCHEAP_NAME_SIZE, event->name, event->used_before >> 20,
 			  event->used_after >> 20, event->committed >> 20,
 			  event->duration_ns / 1000000, event->duration_ns / 1000 % 1000);
-	write_all(&log->text_fd, line, (size_t)length);
+	write_all(&log->text, line, (size_t)length);
 	store_release(&log->next, event->sequence + 1);
 }
 
@@ -78,7 +79,7 @@ static bool write_batch(struct gch_log *log)
 		return false;
 	for (uint32_t i = 0; i < list.count; i++)
 		write_event(log, &events[i]);
-	write_all(&log->record_fd, events, list.count * sizeof(events[0]));
+	write_all(&log->record, events, list.count * sizeof(events[0]));
 	return list.count == BATCH;
 }
 
@@ -129,15 +130,47 @@ static int start_writer(struct gch_log *log)
 	return error ? gch_fail(error, "cannot start the log's thread: %s", strerror(error)) : 0;
 }
 
+static void write_heading(struct gch_log *log)
+{
+	static const char *const collectors[] = { GCHEAP_COLLECTOR_NAMES };
+	static const char *const engines[] = {
+		[GCHEAP_KERNEL] = "kernel",
+		[GCHEAP_HOSTED] = "hosted",
+		[GCHEAP_USERFAULT] = "userfault",
+	};
+	static const char *const trackings[] = {
+		[GCHEAP_UNTRACKED] = "none, so marking is done in pauses",
+		[GCHEAP_WRITE_FAULTS] = "write faults",
+		[GCHEAP_DIRTY_BITS] = "dirty bits",
+		[GCHEAP_ASYNC_PROTECTION] = "asynchronous write-protection",
+	};
+	struct gcheap_stats stats;
+	char text[160];
+	int length;
+
+	if (command(log, GCHEAP_STATS, &stats))
+		return;
+	length = snprintf(text, sizeof(text),
+			  "gcheap: engine: %s, collector: %s\ngcheap: tracking: %s\n",
+			  NAME_IN(engines, stats.engine), NAME_IN(collectors, stats.collector),
+			  NAME_IN(trackings, stats.tracking));
+	write_all(&log->text, text, (size_t)length);
+}
+
 static int open_text(struct gch_log *log, const char *path)
 {
+	int flags = O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, result;
+
 	if (!strcmp(path, GCH_LOG_STDOUT))
-		log->text_fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+		result = gch_descriptor_copy(&log->text, STDOUT_FILENO);
 	else if (!strcmp(path, GCH_LOG_STDERR))
-		log->text_fd = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+		result = gch_descriptor_copy(&log->text, STDERR_FILENO);
 	else
-		log->text_fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
-	return log->text_fd < 0 ? gch_fail(errno, "option log: cannot open %.256s: %m", path) : 0;
+		result = gch_descriptor_keep(&log->text, open(path, flags, 0666));
+	if (result)
+		return gch_fail(errno, "option log: cannot open %.256s: %m", path);
+	write_heading(log);
+	return 0;
 }
 
 static void write_record_header(struct gch_log *log)
@@ -154,7 +187,7 @@ static void write_record_header(struct gch_log *log)
 	memcpy(header.magic, GCHEAP_RECORD_MAGIC, sizeof(header.magic));
 	clock_gettime(CLOCK_MONOTONIC, &now);
 	header.start_ns = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-	write_all(&log->record_fd, &header, sizeof(header));
+	write_all(&log->record, &header, sizeof(header));
 }
 
 static int open_record(struct gch_log *log)
@@ -167,8 +200,8 @@ static int open_record(struct gch_log *log)
 			 mark + strlen(PID_MARK));
 		path = expanded;
 	}
-	log->record_fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-	if (log->record_fd < 0)
+	if (gch_descriptor_keep(&log->record,
+				open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666)))
 		return gch_fail(errno, "option record: cannot open %.256s: %m", path);
 	write_record_header(log);
 	return 0;
@@ -178,8 +211,8 @@ static void release(struct gch_log *log)
 {
 	int saved = errno;
 
-	close_file(&log->text_fd);
-	close_file(&log->record_fd);
+	gch_descriptor_close(&log->text);
+	gch_descriptor_close(&log->record);
 	free(log->record_pattern);
 	*log = (struct gch_log){};
 	errno = saved;
@@ -228,7 +261,7 @@ int gch_log_open(struct gch_log *log, struct gch_space *space, const struct gch_
 {
 	if (!*options->log && !*options->record)
 		return 0;
-	*log = (struct gch_log){ .space = space, .text_fd = -1, .record_fd = -1 };
+	*log = (struct gch_log){ .space = space };
 	pthread_mutex_init(&log->lock, NULL);
 	if (open_files(log, options) || start_writer(log)) {
 		release(log);
@@ -261,7 +294,7 @@ void gch_log_inherit(struct gch_log *log)
 	}
 	log->next = stats.next_event;
 	pthread_mutex_init(&log->lock, NULL);
-	close_file(&log->record_fd);
+	gch_descriptor_close(&log->record);
 	if ((strstr(log->record_pattern, PID_MARK) && open_record(log)) || start_writer(log)) {
 		gch_warn("this child of fork() has no log: %m");
 		release(log);

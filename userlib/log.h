@@ -5,11 +5,12 @@
 
 #include <pthread.h>
 
+#include "descriptor.h"
 #include "space.h"
 
 struct gch_log {
 	struct gch_space *space; /* NULL while nothing is logged */
-	int text_fd, record_fd;	 /* or -1 */
+	struct gch_descriptor text, record;
 	char *record_pattern;
 	pthread_mutex_t lock; /* over next, and the order of the output */
 	uint64_t next;	      /* the sequence number of the first event not yet written */

@@ -15,7 +15,7 @@
 #define SHIFT_MASK 63UL
 
 struct gch_listing {
-	uintptr_t extent;	 /* the base plus the span's shift, or 0 */
+	uintptr_t extent;	 /* the base plus log2 of the size, or 0 */
 	struct gch_space *space; /* NULL while the listing is free */
 	struct gch_listing *next;
 };
@@ -42,10 +42,12 @@ static struct gch_listing *claim_listing(struct gch_space *space)
 
 int gch_space_list(struct gch_space *space)
 {
+	uintptr_t shift = (uintptr_t)__builtin_ctzl(gch_space_size(space));
+
 	space->listing = claim_listing(space);
 	if (!space->listing)
 		return gch_fail(ENOMEM, "no memory for another heap");
-	store_release(&space->listing->extent, space->config.base | space->config.span_shift);
+	store_release(&space->listing->extent, space->config.base | shift);
 	return 0;
 }
 
@@ -62,7 +64,7 @@ struct gch_space *gch_space_of(const void *address)
 		uintptr_t extent = load_acquire(&at->extent);
 		uintptr_t distance = (uintptr_t)address - (extent & ~SHIFT_MASK);
 
-		if (extent && distance >> (extent & SHIFT_MASK) < GCHEAP_NR_VIEWS)
+		if (extent && !(distance >> (extent & SHIFT_MASK)))
 			return load_acquire(&at->space);
 	}
 	return NULL;

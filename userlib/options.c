@@ -146,10 +146,18 @@ static bool set_collector(struct gch_options *options, char *value)
 
 static bool set_engine(struct gch_options *options, char *value)
 {
-	int engine = CHOICE(value, "kernel", "hosted");
+	int engine = is_auto(value) ? 0 : CHOICE(value, "auto", "kernel", "hosted", "userfault");
 
-	options->hosted = engine == 1;
+	_Static_assert(GCHEAP_KERNEL == 1 && GCHEAP_HOSTED == 2 && GCHEAP_USERFAULT == 3,
+		       "an engine's place among the words is its number");
+	options->engine = (uint32_t)engine;
 	return engine >= 0;
+}
+
+static bool set_tracking(struct gch_options *options, char *value)
+{
+	set_flag(options, GCHEAP_BASIC_TRACKING, is_word(value, "basic"));
+	return is_word(value, "basic") || is_auto(value);
 }
 
 static bool set_max(struct gch_options *options, char *value)
@@ -259,16 +267,18 @@ static bool set_mark_stack(struct gch_options *options, char *value)
 
 static bool set_sabotage(struct gch_options *options, char *value)
 {
-	int part = CHOICE(value, "heal", "snapshot");
+	int part = CHOICE(value, "heal", "snapshot", "gather");
 
 	set_flag(options, GCHEAP_NO_HEALING, part == 0);
 	set_flag(options, GCHEAP_NO_SNAPSHOTS, part == 1);
+	set_flag(options, GCHEAP_NO_GATHERING, part == 2);
 	return part >= 0 || is_no(value);
 }
 
 static const struct option table[] = {
 	{ "collector", set_collector, GCHEAP_COLLECTOR_LIST, false },
-	{ "engine", set_engine, "kernel or hosted", false },
+	{ "engine", set_engine, "auto, kernel, hosted or userfault", false },
+	{ "tracking", set_tracking, "auto or basic", false },
 	{ "max", set_max, "a size from 4m to 1t, such as 512m, 1.5GiB or 75%, or auto", false },
 	{ "min", set_min, "a size up to 1t, such as 64m or 10%, or auto", false },
 	{ "workers", set_workers, "a number from 1 to 64, or auto", false },
@@ -284,7 +294,7 @@ static const struct option table[] = {
 	{ "tenure", set_tenure, "a number from 1 to 15", false },
 	{ "mark_stack", set_mark_stack, "a number of entries up to 1024, or 0 for that many",
 	  false },
-	{ "sabotage", set_sabotage, "heal, snapshot or off", false },
+	{ "sabotage", set_sabotage, "heal, snapshot, gather or off", false },
 };
 
 static int fail_unknown(const char *name, const char *source)

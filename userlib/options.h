@@ -12,14 +12,14 @@
 /**
  * struct gch_options - what was asked for
  * @config: without its addresses and span; max and workers are 0 for their defaults
- * @hosted: engine=hosted
+ * @engine: enum gcheap_engine, or 0 for auto
  * @stress: N of stress=N, or 0
  * @log: a path, GCH_LOG_STDOUT, GCH_LOG_STDERR, or empty
  * @record: a path in which %p stands for the pid, or empty
  */
 struct gch_options {
 	struct gcheap_config config;
-	bool hosted;
+	uint32_t engine;
 	uint32_t stress;
 	char log[PATH_MAX];
 	char record[PATH_MAX];

@@ -14,6 +14,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "dynamic.h"
+
 /* The first use would be too late if it were in a destructor, and could deadlock with dlopen(). */
 __attribute__((constructor)) static void stay_resident(void)
 {
@@ -23,7 +25,7 @@ __attribute__((constructor)) static void stay_resident(void)
 	/* The program itself has no name, or if it is static no entry. */
 	if (!dladdr1(stay_resident, &info, (void **)&object, RTLD_DL_LINKMAP) || !*object->l_name)
 		return;
-	if (!dlopen(object->l_name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE))
+	if (!gch_dlopen(object->l_name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE))
 		dprintf(STDERR_FILENO, "gcheap: %s must not be unloaded\n", object->l_name);
 }
 

@@ -20,11 +20,6 @@ struct tables {
 	struct gcheap_block_info blocks[];
 };
 
-static size_t views_size(const struct gch_space *space)
-{
-	return (size_t)GCHEAP_NR_VIEWS << space->config.span_shift;
-}
-
 static size_t tables_size(const struct gch_space *space)
 {
 	size_t blocks = 1UL << (space->config.span_shift - GCHEAP_BLOCK_SHIFT);
@@ -51,7 +46,7 @@ static int map_tables(struct gch_space *space)
 
 static int reserve_views(struct gch_space *space)
 {
-	size_t size = views_size(space), before;
+	size_t size = gch_space_size(space), before;
 	char *area = mmap(NULL, size + GCHEAP_REGION_SIZE, PROT_NONE, UNBACKED, -1, 0);
 
 	if (area == MAP_FAILED)
@@ -89,14 +84,13 @@ static int fail_to_create(const struct gch_space *space, const struct gcheap_lim
 			config->max >> 20, config->workers);
 }
 
-static int build(struct gch_space *space, bool hosted)
+static int build(struct gch_space *space)
 {
 	struct gcheap_limits limits = {};
 
 	if (gch_space_command(space, GCHEAP_LIMITS, &limits))
 		return gch_fail(errno, "the engine does not give its limits: %m");
-	/* The hosted engine maps the heap once more, for the collector's own use. */
-	if (gch_choose_sizes(&space->config, &limits, GCHEAP_NR_VIEWS + hosted) ||
+	if (gch_choose_sizes(&space->config, &limits, space->views + space->engine->hidden_spans) ||
 	    reserve_views(space) || map_tables(space))
 		return -1;
 	if (gch_space_command(space, GCHEAP_CREATE, &space->config) || map_and_run(space))
@@ -107,10 +101,11 @@ static int build(struct gch_space *space, bool hosted)
 int gch_space_open(struct gch_space *space, const struct gch_options *options)
 {
 	*space = (struct gch_space){ .config = options->config };
-	space->device = gch_engine_open(options->hosted, &space->engine);
+	space->device = gch_engine_open(options->engine, &space->engine);
 	if (!space->device)
 		return -1;
-	if (build(space, options->hosted)) {
+	space->views = space->engine->views;
+	if (build(space)) {
 		gch_space_close(space);
 		return -1;
 	}
@@ -127,7 +122,7 @@ void gch_space_close(struct gch_space *space)
 	if (space->device)
 		space->engine->close(space->device);
 	if (space->config.base)
-		munmap((void *)space->config.base, views_size(space));
+		munmap((void *)space->config.base, gch_space_size(space));
 	if (space->control)
 		munmap(space->control, tables_size(space));
 	errno = saved;
@@ -182,9 +177,17 @@ bool gch_space_freeze(struct gch_space *space)
 
 	if (!space->device || gch_space_word(space, GCHEAP_FREEZE, &tid, 0))
 		return false;
-	space->clone = space->engine->clone(space->device);
-	space->lost = space->clone ? 0 : errno;
+	if (gch_space_has_views(space)) {
+		space->clone = space->engine->clone(space->device);
+		space->lost = space->clone ? 0 : errno;
+	}
 	return true;
+}
+
+void gch_space_seal(struct gch_space *space)
+{
+	if (!gch_space_has_views(space))
+		space->engine->seal(space->device);
 }
 
 void gch_space_thaw(struct gch_space *space)
@@ -193,6 +196,8 @@ void gch_space_thaw(struct gch_space *space)
 
 	space->clone = NULL;
 	space->lost = 0;
+	if (!gch_space_has_views(space))
+		space->engine->unseal(space->device);
 	gch_space_command(space, GCHEAP_THAW, NULL);
 	if (clone)
 		space->engine->close(clone);
@@ -202,7 +207,7 @@ static int reserve_again(struct gch_space *space, int how)
 {
 	void *base = (void *)space->config.base;
 
-	return mmap(base, views_size(space), PROT_NONE, UNBACKED | how, -1, 0) == base ? 0 : -1;
+	return mmap(base, gch_space_size(space), PROT_NONE, UNBACKED | how, -1, 0) == base ? 0 : -1;
 }
 
 static void lose(struct gch_space *space, int error)
@@ -213,10 +218,17 @@ static void lose(struct gch_space *space, int error)
 	space->lost = error;
 }
 
-void gch_space_inherit(struct gch_space *space, bool frozen)
+static void inherit_memory(struct gch_space *space, bool frozen)
 {
-	if (!space->device)
+	if (frozen && !space->engine->inherit(space->device))
 		return;
+	space->lost = frozen ? errno : EBUSY;
+	space->engine->forget(space->device);
+	space->device = NULL;
+}
+
+static void change_to_copy(struct gch_space *space, bool frozen)
+{
 	space->engine->forget(space->device);
 	/* If this thread did not freeze the heap, any copy is for another thread's child. */
 	if (space->clone && !frozen)
@@ -234,4 +246,14 @@ void gch_space_inherit(struct gch_space *space, bool frozen)
 		lose(space, errno);
 		reserve_again(space, MAP_FIXED);
 	}
+}
+
+void gch_space_inherit(struct gch_space *space, bool frozen)
+{
+	if (!space->device)
+		return;
+	if (gch_space_has_views(space))
+		change_to_copy(space, frozen);
+	else
+		inherit_memory(space, frozen);
 }

@@ -27,6 +27,7 @@ struct gch_shape {
  * @blocks: the block table
  * @shapes: GCHEAP_MAX_TYPES of them
  * @engine: its calls
+ * @views: how many it has: GCHEAP_NR_VIEWS, or 1 on the hosted engine
  * @device: NULL once the heap is lost
  * @clone: the child's copy, between gch_space_freeze() and the step after fork()
  * @lost: in a child that got no copy, the errno that says why
@@ -38,6 +39,7 @@ struct gch_space {
 	struct gcheap_block_info *blocks;
 	struct gch_shape *shapes;
 	const struct gch_engine *engine;
+	unsigned int views;
 	struct gch_device *device;
 	struct gch_device *clone;
 	int lost;
@@ -61,8 +63,10 @@ int gch_space_command(struct gch_space *space, unsigned int command, void *argum
 /** gch_space_word() - a command that takes a struct gcheap_word; *@value goes in and comes out */
 int gch_space_word(struct gch_space *space, unsigned int command, uint64_t *value, uint32_t flags);
 
-/** gch_space_freeze() - before fork(): stop the heap and copy it; false if it did not stop */
+/** gch_space_freeze() - before fork(): stop the heap and copy any views; false if it did not stop */
 bool gch_space_freeze(struct gch_space *space);
+/** gch_space_seal() - then, with every lock taken: other threads' commands may now have to wait */
+void gch_space_seal(struct gch_space *space);
 /** gch_space_thaw() - after fork(), in the parent, if the heap was stopped */
 void gch_space_thaw(struct gch_space *space);
 /** gch_space_inherit() - after fork(), in the child: run the copy, or else mark the heap lost */
@@ -78,10 +82,24 @@ struct gch_space *gch_space_of(const void *address);
 /** gch_explain_faults() - from now on, a SIGSEGV in a space is explained on standard error */
 void gch_explain_faults(void);
 
-/** gch_space_view() - the enum gcheap_view of @address; GCHEAP_NR_VIEWS or more if outside */
+/** gch_space_has_views() - if not, the heap is ordinary memory, and all of it is in the first view */
+static inline bool gch_space_has_views(const struct gch_space *space)
+{
+	return space->views > 1;
+}
+
+/** gch_space_size() - of all its views */
+static inline size_t gch_space_size(const struct gch_space *space)
+{
+	return (size_t)space->views << space->config.span_shift;
+}
+
+/** gch_space_view() - the enum gcheap_view of @address, or GCHEAP_NR_VIEWS if it is outside */
 static inline uint64_t gch_space_view(const struct gch_space *space, const void *address)
 {
-	return ((uintptr_t)address - space->config.base) >> space->config.span_shift;
+	uint64_t view = ((uintptr_t)address - space->config.base) >> space->config.span_shift;
+
+	return view < space->views ? view : GCHEAP_NR_VIEWS;
 }
 
 static inline uint64_t gch_space_offset(const struct gch_space *space, const void *address)

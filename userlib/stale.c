@@ -8,6 +8,8 @@
 
 #include "space.h"
 
+#define HINT ". Was it kept outside a root across a call that takes a gch_thread?\n"
+
 static const char *const colours[GCHEAP_NR_VIEWS] = { "mapped0", "mapped1", "remapped", "raw" };
 static struct sigaction earlier;
 
@@ -25,13 +27,15 @@ static char *put_stale_pointer(char *end, const struct gch_space *space, const v
 	uint32_t good = load_acquire(&space->control->good_view) % GCHEAP_NR_VIEWS;
 
 	end = put_address(stpcpy(end, "gcheap: stale pointer "), (uintptr_t)address);
+	if (!gch_space_has_views(space))
+		return stpcpy(end, ": its memory has been freed or vacated" HINT);
 	end = stpcpy(stpcpy(end, ": its colour is "), colours[colour]);
 	end = stpcpy(stpcpy(end, " and the good colour is "), colours[good]);
 	if (colour == GCHEAP_RAW)
 		return stpcpy(end, ". The raw view holds an object only while it is pinned.\n");
 	if (colour == good)
 		end = stpcpy(end, ", but its memory has been freed or vacated");
-	return stpcpy(end, ". Was it kept outside a root across a call that takes a gch_thread?\n");
+	return stpcpy(end, HINT);
 }
 
 static void explain(const struct gch_space *space, const void *address)

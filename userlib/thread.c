@@ -85,7 +85,8 @@ void gch_adopt(struct gch_mutator *mutator)
 		if (pthread_setspecific(exit_key, host))
 			gch_die("no memory to watch for a thread's exit");
 	}
-	mutator->heap->space.engine->prepare_thread();
+	if (mutator->heap->space.engine->prepare_thread)
+		mutator->heap->space.engine->prepare_thread();
 	pthread_mutex_lock(&gch_lock);
 	if (mutator->host)
 		LIST_REMOVE(mutator, in_host);

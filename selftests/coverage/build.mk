@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# make coverage: the lines of kmod/gc/ that the selftests reach on the hosted engine.
+# make coverage: the lines of kmod/gc/ that the selftests reach on the engines in user space.
 
 COVERAGE_LEAST ?= 90
 
@@ -9,11 +9,14 @@ coverage:
 	$(Q)selftests/coverage/run $(O)/coverage '$(COVERAGE_LEAST)'
 
 ifdef COVERING
+COVERAGE_DUMP := $(call objects,selftests/coverage/dump.c)
+HOSTED_ENGINE_FLAGS := --wrap=gc_heap_destroy
+
+override LDFLAGS += --coverage -Wl,--exclude-libs,libgcov.a
 $(call objects,$(CORE_SOURCES)): override CFLAGS += --coverage -fprofile-update=atomic
-$(HOSTED_LIBRARY) $(O)/selftests/misuse_no_memory_hosted: $(call objects,selftests/coverage/dump.c)
-$(call objects,selftests/coverage/dump.c): override CPPFLAGS += $(HOSTED_CPPFLAGS)
-$(call objects,selftests/coverage/dump.c): override CFLAGS += -fPIC -fvisibility=hidden
-$(HOSTED_LIBRARY) $(O)/selftests/misuse_no_memory_hosted: private override LDFLAGS += --coverage \
-	-Wl,--wrap=gc_heap_destroy,--exclude-libs,libgcov.a
-$(O)/selftests/pacer: private override LDFLAGS += --coverage
+$(COVERAGE_DUMP): override CPPFLAGS += $(INPROC_CPPFLAGS)
+$(COVERAGE_DUMP): override CFLAGS += -fPIC -fvisibility=hidden
+$(HOSTED_ENGINE) $(USERFAULT_LIBRARY) $(O)/selftests/misuse_no_memory_userfault: $(COVERAGE_DUMP)
+$(USERFAULT_LIBRARY) $(O)/selftests/misuse_no_memory_userfault: private override LDFLAGS += \
+	-Wl,--wrap=gc_heap_destroy
 endif

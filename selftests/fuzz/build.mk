@@ -16,12 +16,12 @@ fuzz:
 FUZZ_OBJECTS := $(call objects,$(FUZZ_NAMES:%=selftests/fuzz/%.c))
 
 $(FUZZ_OBJECTS): override CPPFLAGS += -Iselftests/fuzz/include -Ikmod/gc -Iuserlib
-$(call objects,selftests/fuzz/commands.c): override CPPFLAGS += $(HOSTED_CPPFLAGS)
+$(call objects,selftests/fuzz/commands.c): override CPPFLAGS += $(INPROC_CPPFLAGS)
 
 ifdef FUZZING
 override CPPFLAGS := -Iselftests/fuzz/include $(CPPFLAGS)
 # Tracing comparisons would slow the collector's loops many times over.
-$(HOSTED_OBJECTS): override CFLAGS += -fno-sanitize-coverage=trace-cmp
+$(USERFAULT_OBJECTS): override CFLAGS += -fno-sanitize-coverage=trace-cmp
 
 $(O)/commands: $(LINKED_ENGINE)
 $(O)/commands: private override LDFLAGS += $(LINKED_ENGINE_FLAGS) \

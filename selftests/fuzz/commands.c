@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A libFuzzer target: the monkey's scripts, against the collector on the hosted engine. */
+/* A libFuzzer target: the monkey's scripts, against the collector on the userfault engine. */
 #include <asm/access_ok.h>
 
 #include "../misuse/monkey.h"
@@ -34,7 +34,7 @@ void __wrap_plat_map_begin(struct gc_platform *platform, struct gc_mapper *mappe
 	__real_plat_map_begin(platform, mapper);
 }
 
-bool hosted_access_ok(const volatile void *pointer, size_t size, bool write)
+bool inproc_access_ok(const volatile void *pointer, size_t size, bool write)
 {
 	size_t distance = address_of(pointer) - address_of(bare.memory);
 

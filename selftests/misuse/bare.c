@@ -42,7 +42,7 @@ void bare_open(const char *options)
 	bare = (struct bare){ .config = parsed.config };
 	held_ticket = 0;
 	reserve();
-	bare.device = gch_engine_open(parsed.hosted, &bare.engine);
+	bare.device = gch_engine_open(parsed.engine, &bare.engine);
 	CHECK(bare.device);
 }
 

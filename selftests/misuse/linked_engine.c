@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The hosted engine, linked into the program with its allocations wrapped so that they can fail.
+ * The userfault engine, linked into the program with its allocations wrapped so that they can fail.
  * LINKED_ENGINE_FLAGS in build.mk names the wrapped functions.
  */
 #include "platform.h"
 #include "engines.h"
 #include "starve.h"
 
-extern const struct gch_engine gcheap_hosted_engine;
+extern const struct gch_engine gcheap_userfault_engine;
 
 typeof(gch_engine_open) __wrap_gch_engine_open;
 typeof(plat_alloc) __wrap_plat_alloc, __real_plat_alloc;
@@ -40,8 +40,8 @@ void *__wrap_plat_alloc(struct gc_platform *platform, size_t size)
 	return __real_plat_alloc(platform, size);
 }
 
-struct gch_device *__wrap_gch_engine_open(bool hosted, const struct gch_engine **engine)
+struct gch_device *__wrap_gch_engine_open(unsigned int wanted, const struct gch_engine **engine)
 {
-	*engine = &gcheap_hosted_engine;
-	return gcheap_hosted_engine.open();
+	*engine = &gcheap_userfault_engine;
+	return gcheap_userfault_engine.open();
 }

@@ -5,7 +5,7 @@ EXAMPLES := $(O)/examples/first $(O)/examples/scheme
 
 $(O)/examples/first: $(call objects,tools/examples/first.c)
 $(O)/examples/scheme: $(call objects,$(wildcard tools/examples/scheme/*.c))
-$(EXAMPLES): $(LIBGCHEAP_A) | $(HOSTED_LIBRARY)
+$(EXAMPLES): $(LIBGCHEAP_A) | $(USERFAULT_LIBRARY)
 	$(LINK) $(LIBGCHEAP_LINK)
 
 ALL += $(EXAMPLES)

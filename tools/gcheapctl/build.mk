@@ -16,7 +16,7 @@ $(GCHEAPCTL): private LDLIBS += -luring -lm
 $(GCHEAPCTL): $(GCHEAPCTL_OBJECTS)
 	$(LINK)
 
-$(GCHEAPCTL_SUBJECT): $(call objects,selftests/gcheapctl/subject.c) $(LIBGCHEAP_A) | $(HOSTED_LIBRARY)
+$(GCHEAPCTL_SUBJECT): $(call objects,selftests/gcheapctl/subject.c) $(LIBGCHEAP_A) | $(USERFAULT_LIBRARY)
 	$(LINK) $(LIBGCHEAP_LINK)
 
 .PHONY: install-gcheapctl

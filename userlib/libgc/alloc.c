@@ -275,6 +275,8 @@ static size_t slot_size(size_t size, size_t padding, const struct lgc_kind *kind
 /* A small pointer-free object is not worth the two commands. */
 static bool belongs_in_raw_view(size_t size, unsigned int kind)
 {
+	if (!gch_space_has_views(&lgc_heap.space))
+		return false;
 	return kind == LGC_RAW || (size > GCHEAP_BLOCK_SIZE &&
 				   (kind == LGC_ATOMIC || kind == LGC_ATOMIC_UNCOLLECTABLE));
 }

@@ -8,7 +8,7 @@ $(LIBGC_OBJECTS): override CPPFLAGS += -iquote userlib
 $(LIBGC_OBJECTS): override CFLAGS += -fPIC -fvisibility=hidden -fno-semantic-interposition \
 	-fno-strict-aliasing
 
-# A signal handler and the heap outlive dlclose(). The path leads to the hosted engine.
+# A signal handler and the heap outlive dlclose(). The path leads to the userfault engine.
 $(LIBGC): private override LDFLAGS += -shared -Wl,-soname,$(@F),-z,nodelete,-z,now,-z,defs \
 	-Wl,-Bsymbolic-functions,--exclude-libs,ALL,--enable-new-dtags,-rpath,'$$ORIGIN/..'
 $(LIBGC): private LDLIBS = $(LIBGCHEAP_A)
@@ -34,5 +34,5 @@ $(LIBGC_PLUGIN): selftests/libgc/plugin.c
 	$(call step,CC)$(CC) $(CFLAGS) -shared -fPIC -o $@ $<
 
 .PHONY: bench-libgc
-bench-libgc: bench-programs $(LIBGC) $(HOSTED_LIBRARY)
+bench-libgc: bench-programs $(LIBGC) $(USERFAULT_LIBRARY)
 	$(Q)python3 -B tools/bench/libgc.py $(BENCH_FLAGS)

@@ -16,8 +16,10 @@ static void before_fork(void)
 	GC_alloc_lock();
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 	frozen = gch_space_freeze(&lgc_heap.space);
-	if (frozen)
+	if (frozen) {
 		allocated = GC_get_total_bytes();
+		gch_space_seal(&lgc_heap.space);
+	}
 	errno = saved;
 }
 
@@ -45,7 +47,8 @@ static void in_child(void)
 	lgc_forget_thread_results();
 	lgc_forget_client_objects();
 	lgc_withdraw_memory();
-	lgc_inherit_count(allocated);
+	if (gch_space_has_views(&lgc_heap.space))
+		lgc_inherit_count(allocated);
 	lgc_inherit_heap(frozen);
 	after_fork();
 	errno = saved;
@@ -58,7 +61,7 @@ static __attribute__((constructor)) void watch_forks(void)
 		lgc_die("no memory to prepare for fork()");
 }
 
-/* The heap is not private memory, so a child needs its copy whether or not the program says so. */
+/* The collector has threads of its own, so a fork needs handling whatever the program says. */
 void GC_set_handle_fork(int mode)
 {
 }

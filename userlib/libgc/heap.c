@@ -1,15 +1,11 @@
 // SPDX-License-Identifier: MIT
 /* Starting the heap, and giving it commands under the lock. */
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "log.h"
 #include "threads.h"
-
-/* Programs close and reuse low descriptors freely. Much higher would make the kernel's table grow. */
-#define OUT_OF_THE_WAY 56
 
 struct lgc_heap lgc_heap;
 int GC_all_interior_pointers = 1;
@@ -62,7 +58,7 @@ void lgc_command(unsigned int command, void *argument)
 		fail_command(command);
 }
 
-/* A thread that was stopped inside the hosted engine could hold one of its locks. */
+/* A thread that was stopped inside an engine in user space could hold one of its locks. */
 void lgc_quick_command(unsigned int command, void *argument)
 {
 	struct lgc_thread *self = lgc_self;
@@ -76,22 +72,9 @@ void lgc_quick_command(unsigned int command, void *argument)
 	lgc_allow_stops(self);
 }
 
-static void move_descriptor(void)
-{
-	struct gch_device *device = lgc_heap.space.device;
-	int fd = device && !options.hosted ? fcntl(device->fd, F_DUPFD_CLOEXEC, OUT_OF_THE_WAY) :
-					     -1;
-
-	if (fd >= 0) {
-		close(device->fd);
-		device->fd = fd;
-	}
-}
-
 void lgc_inherit_heap(bool frozen)
 {
 	gch_space_inherit(&lgc_heap.space, frozen);
-	move_descriptor();
 	gch_log_inherit(&event_log);
 }
 
@@ -120,11 +103,10 @@ static void open_heap(void)
 	lgc_configure(config);
 	if (gch_space_open(space, &options))
 		fail_to_start();
-	move_descriptor();
 	if (gch_log_open(&event_log, space, &options))
 		fail_to_start();
 
-	lgc_heap.extent = (size_t)GCHEAP_NR_VIEWS << space->config.span_shift;
+	lgc_heap.extent = gch_space_size(space);
 	lgc_heap.padding = GC_all_interior_pointers;
 	lgc_heap.stress = options.stress;
 	/* The program may hold copies of these two, so neither must point into an object. */

@@ -237,7 +237,7 @@ void lgc_dispatch_finalizers(void);
 /* stats.c */
 
 void lgc_count_freed(size_t size);
-/** lgc_inherit_count() - in the child of a fork(), whose heap counts from 0, go on from @allocated */
+/** lgc_inherit_count() - in the child of a fork(), whose copy counts from 0, go on from @allocated */
 void lgc_inherit_count(size_t allocated);
 /** lgc_count_cycle() - under the lock, once marking has ended */
 void lgc_count_cycle(uint64_t pause_ns);

@@ -4,7 +4,8 @@
  * program knows them by their addresses there.
  *
  * No write through that view is seen. That is harmless for a pointer-free object, and any other is
- * scanned by a mark procedure, which runs again in the last pause.
+ * scanned by a mark procedure, which runs again in the last pause. A heap without views needs no
+ * other address, but it needs that procedure: it does not see a device's writes either.
  */
 #include "libgc.h"
 

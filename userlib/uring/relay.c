@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /*
- * The io_uring commands on the hosted engine. A thread waits for each request, and its result
+ * The io_uring commands on an engine in user space. A thread waits for each request, and its result
  * reaches the program's ring as a message from a small ring of our own.
  */
 #include <errno.h>

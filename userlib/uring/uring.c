@@ -12,7 +12,7 @@
 struct gch_uring {
 	struct io_uring *ring;
 	int fd;
-	struct gch_relay *relay; /* on the hosted engine */
+	struct gch_relay *relay; /* without the module */
 };
 
 gch_uring *gch_uring_open(gch_heap *heap, struct io_uring *ring)

@@ -1,9 +1,0 @@
-/* SPDX-License-Identifier: MIT */
-/* The hosted engine keeps no secret from the program that it is part of. */
-/* checkpatch-ignore: MACRO_ARG_UNUSED (a stand-in) */
-#ifndef HOSTED_LINUX_NOSPEC_H
-#define HOSTED_LINUX_NOSPEC_H
-
-#define array_index_nospec(index, size) (index)
-
-#endif
