@@ -73,6 +73,7 @@ static struct gc_script choose(struct gc_heap *heap, u32 wanted)
 	if (wanted & GC_WANT_LAST_RESORT)
 		WRITE_ONCE(heap->policy->allocated_at_last_resort, gc_allocated(heap));
 	gc_set_starved(heap, false);
+	gc_set_outwritten(heap, false);
 	gc_learn_means(heap);
 	script = heap->policy->collector->choose(heap, wanted);
 	gc_pace_start(heap, script.terms.young);

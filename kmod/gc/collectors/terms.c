@@ -4,7 +4,8 @@
  */
 #include "collectors.h"
 
-#define SCATTERED_FAULTS  17U  /* so many in two cycles are likely to be followed by more */
+#define SCATTERED_FAULTS  17U /* so many in two cycles are likely to be followed by more */
+#define MOST_INEXACT	  6U /* markings in a row; the exact one after them may need a long pause */
 #define SHORT_PAUSE_PAGES 256U /* where a snapshot can be had, a longer remark is not worth it */
 
 static u8 compaction_for(u32 wanted)
@@ -16,12 +17,12 @@ static u8 compaction_for(u32 wanted)
 	return wanted & GC_WANT_FULL ? GC_COMPACT_SPARSE : GC_COMPACT_WASTE;
 }
 
-/* Rule "exact next time": a snapshot that had to keep dead objects' targets is not tried again. */
+/* Rule "exact at last": short of memory a snapshot keeps dead objects' targets, but not for ever. */
 static u8 possible_tracking(struct gc_heap *heap, bool young, u8 tracking)
 {
 	if (tracking == GC_STOPPED || heap->barrier->means == GCHEAP_UNTRACKED)
 		return GC_STOPPED;
-	if (!plat_engine.has_views || (!young && READ_ONCE(heap->marking->inexact)))
+	if (!plat_engine.has_views || (!young && heap->marking->inexact_run >= MOST_INEXACT))
 		return GC_INCREMENTAL_UPDATE;
 	return tracking;
 }
@@ -60,6 +61,14 @@ struct gc_terms gc_terms_for(struct gc_heap *heap, u32 wanted, bool young, u8 tr
 	return terms;
 }
 
+/* If the last pause is going to scan most pages anyway, tracking them only slows the program. */
+static void spare_tracking(struct gc_heap *heap, struct gc_terms *terms, u32 wanted)
+{
+	if (!plat_engine.has_views && !terms->young && wanted & GC_WANT_DUE &&
+	    gc_outwrites_rounds(heap))
+		terms->tracker = GC_UNTRACKED;
+}
+
 static void overrule(struct gc_terms *terms, u32 wanted)
 {
 	if (terms->tracking == GC_STOPPED || !plat_engine.has_views)
@@ -79,6 +88,7 @@ struct gc_terms gc_sticky_terms(struct gc_heap *heap, u32 wanted, u8 tracking)
 	struct gc_terms terms = gc_terms_for(heap, wanted, gc_young_will_do(heap, wanted),
 					     tracking);
 
+	spare_tracking(heap, &terms, wanted);
 	overrule(&terms, wanted);
 	return terms;
 }
@@ -94,10 +104,11 @@ struct gc_terms gc_quick_terms(struct gc_heap *heap, u32 wanted)
 	bool is_asked_for = wanted & (GC_WANT_YOUNG | GC_WANT_WHOLE);
 
 	if (terms.tracking == GC_SNAPSHOT && !is_asked_for &&
-	    (terms.young || terms.tracker == GC_GATHERED)) {
+	    (terms.young || (terms.tracker == GC_GATHERED && !gc_outwrites_rounds(heap)))) {
 		terms.tracking = GC_INCREMENTAL_UPDATE;
 		terms.fall_back_after = SHORT_PAUSE_PAGES;
 	}
+	spare_tracking(heap, &terms, wanted);
 	overrule(&terms, wanted);
 	return terms;
 }

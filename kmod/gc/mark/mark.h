@@ -43,11 +43,13 @@ struct gc_finalizers {
 struct gc_marking {
 	u8 state;
 	bool young;
-	bool judged;   /* the marks say what is live: from the end of marking to the sweep */
-	bool lagging;  /* incremental update has failed to catch up with the program */
-	bool inexact;  /* the last full marking scanned some dead objects */
-	u64 run_epoch; /* what was granted in it or later is new */
-	u64 allocated; /* bytes, before that epoch */
+	bool judged;	 /* the marks say what is live: from the end of marking to the sweep */
+	bool lagging;	 /* incremental update has failed to catch up with the program */
+	bool outwritten; /* in this cycle, its rounds have stopped getting shorter */
+	bool inexact;	 /* this full marking, or the last, may have scanned dead objects */
+	u8 inexact_run;	 /* full markings in a row that did */
+	u64 run_epoch;	 /* what was granted in it or later is new */
+	u64 allocated;	 /* bytes, before that epoch */
 	struct gc_trace traces[GC_NR_TRACES] __aligned(64);
 	atomic64_t rescanned, overflows;
 
@@ -158,6 +160,7 @@ void gc_begin_marking(struct gc_heap *heap, enum gc_mark_state state, enum gc_sc
 void gc_close_generation(struct gc_heap *heap);
 /** gc_note_inexact() - the marking has followed slots without knowing that their objects live */
 void gc_note_inexact(struct gc_heap *heap);
+void gc_set_outwritten(struct gc_heap *heap, bool outwritten);
 void gc_set_lagging(struct gc_heap *heap, bool lagging);
 /** gc_finish_marking() - from here on the marks say what is live; paused */
 void gc_finish_marking(struct gc_heap *heap);

@@ -31,6 +31,11 @@ void gc_set_lagging(struct gc_heap *heap, bool lagging)
 	WRITE_ONCE(heap->marking->lagging, lagging);
 }
 
+void gc_set_outwritten(struct gc_heap *heap, bool outwritten)
+{
+	heap->marking->outwritten = outwritten;
+}
+
 static void set_state(struct gc_heap *heap, enum gc_mark_state state)
 {
 	guard(mutex)(&heap->marking->lock);
@@ -74,6 +79,10 @@ void gc_finish_marking(struct gc_heap *heap)
 {
 	gc_close_generation(heap);
 	heap->marking->judged = true;
+	if (!heap->marking->young)
+		heap->marking->inexact_run = READ_ONCE(heap->marking->inexact) ?
+						     min(heap->marking->inexact_run + 1, U8_MAX) :
+						     0;
 	set_state(heap, heap->marking->young ? GC_NOT_MARKING : GC_CLEARING);
 }
 

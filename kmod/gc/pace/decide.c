@@ -102,6 +102,20 @@ static void judge_young(struct gc_decisions *next, const struct gc_measurements 
 	}
 }
 
+/* Rounds stop for a while, longer each time, when the program writes faster than they scan. */
+static void judge_rounds(struct gc_decisions *next, const struct gc_measurements *cycle)
+{
+	if (cycle->outwritten) {
+		next->rounds_penalty = clamp(2 * next->rounds_penalty, FIRST_PENALTY, MAX_PENALTY);
+		next->rounds_cooldown = next->rounds_penalty;
+		next->outwriting_rate = cycle->rest_bytes / (cycle->rest_ns / 1000 + 1);
+	} else if (next->rounds_cooldown) {
+		next->rounds_cooldown--;
+	} else {
+		next->rounds_penalty = 0;
+	}
+}
+
 /* Only a cycle that the program ran beside says how the two keep pace. */
 static void learn_pace(struct gc_decisions *next, const struct gc_measurements *cycle)
 {
@@ -130,6 +144,8 @@ struct gc_decisions gc_decide(const struct gc_decisions *last, const struct gc_m
 	if (cycle->settings.young == GCHEAP_YOUNG_AUTO)
 		judge_young(&next, cycle);
 	next.young_ready = true;
+	if (!cycle->young)
+		judge_rounds(&next, cycle);
 	if (cycle->due)
 		learn_pace(&next, cycle);
 	return next;

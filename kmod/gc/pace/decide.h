@@ -55,7 +55,8 @@ struct gc_measurements {
 	u64 marking_ns, marking_bytes; /* the same, from its start to its sweep */
 	u64 helped_ns;		       /* of that time, threads were held back */
 	u64 cycle_ns;
-	u64 scanned; /* objects */
+	u64 scanned;	 /* objects */
+	bool outwritten; /* rounds of incremental update could not catch up with the program */
 	u64 snapshot_bytes;
 	u64 written; /* pages that took a write fault, or were gathered */
 	u64 young_bytes, young_survivors;
@@ -74,7 +75,10 @@ struct gc_decisions {
 	bool young_ready;   /* the marks say what is old */
 	u32 young_cooldown; /* full cycles to run before the next young one */
 	u32 young_penalty;  /* the next cooldown */
-	u64 full_cost;	    /* of a MiB of garbage */
+	u32 rounds_cooldown; /* full cycles to run before rounds of incremental update are tried again */
+	u32 rounds_penalty; /* the last cooldown */
+	u64 outwriting_rate; /* bytes a microsecond that the program allocated when they last failed */
+	u64 full_cost;	     /* of a MiB of garbage */
 };
 
 /* A cycle is due when either of these is reached. */

@@ -69,6 +69,7 @@ static struct gc_measurements measure(struct gc_heap *heap, const struct gc_read
 		.helped_ns = pacer->marked.stalled_ns - started->stalled_ns,
 		.cycle_ns = now->ns - started->ns,
 		.scanned = atomic64_read(&gc_main_trace(heap)->scanned),
+		.outwritten = heap->marking->outwritten,
 		.snapshot_bytes = (now->snapshots - started->snapshots) * GC_PAGE_SIZE,
 		.written = now->faults - started->faults + now->gathered - started->gathered,
 		.young_bytes = heap->space->swept.young_bytes,
@@ -119,6 +120,17 @@ bool gc_full_is_due(struct gc_heap *heap)
 
 	return gc_allocated(heap) - heap->pacer->allocated_at_full >
 	       heapfuls * gc_size(heap).capacity;
+}
+
+/* A program that has slowed down is given the benefit of the doubt. */
+bool gc_outwrites_rounds(struct gc_heap *heap)
+{
+	const struct gc_pacer *pacer = heap->pacer;
+	u64 us = (ktime_get_ns() - pacer->ended.ns) / 1000;
+
+	return pacer->decisions.rounds_cooldown &&
+	       gc_allocated(heap) - pacer->ended.allocated >=
+		       us * pacer->decisions.outwriting_rate / 2;
 }
 
 static enum gc_outcome unless_young_follows(struct gc_heap *heap)

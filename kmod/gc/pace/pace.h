@@ -95,6 +95,8 @@ void gc_pace_end(struct gc_heap *heap);
 u64 gc_snapshot_floor(struct gc_heap *heap);
 /** gc_full_is_due() - whether young collections have put off a full one for long enough */
 bool gc_full_is_due(struct gc_heap *heap);
+/** gc_outwrites_rounds() - whether a full marking's rounds of incremental update would be in vain */
+bool gc_outwrites_rounds(struct gc_heap *heap);
 /** gc_young_will_do() - whether a sticky young cycle is the best way to meet @wanted */
 bool gc_young_will_do(struct gc_heap *heap, u32 wanted);
 

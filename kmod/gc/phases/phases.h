@@ -19,6 +19,7 @@ struct gc_phases {
 	u64 work;	     /* of the marking, by the end of the last round of precleaning */
 	u64 scanned;	     /* when the library last gave its roots */
 	u64 last_round;	     /* that round's own */
+	u64 first_trace;     /* the same, for all that came before the first round */
 	u32 allowance;	     /* pages' worth of work that the last pause may do */
 	u64 deadline_ns;     /* of the marking in a pause */
 	atomic64_t incremental_markings, copied_ahead;

@@ -34,6 +34,7 @@ static void allow(struct gc_heap *heap, u64 pages)
 void gc_begin_updating(struct gc_heap *heap)
 {
 	heap->phases->allowance = FIRST_ALLOWANCE;
+	heap->phases->first_trace = 0;
 	heap->phases->last_round = 0;
 	if (gc_terms(heap)->tracker == GC_UNTRACKED)
 		allow(heap, U64_MAX);
@@ -57,6 +58,9 @@ static enum gc_outcome begin_round(struct gc_heap *heap)
 {
 	if (!gc_marks_incrementally(heap) || gc_terms(heap)->tracker == GC_UNTRACKED)
 		return GC_SKIP;
+	heap->phases->first_trace =
+		heap->phases->first_trace ?:
+			atomic64_read(&gc_main_trace(heap)->scanned) / PAGE_WORK + 1;
 	take_work(heap);
 	return GC_NEXT;
 }
@@ -84,8 +88,11 @@ static enum gc_outcome end_round(struct gc_heap *heap)
 	u64 round = take_work(heap), last = phases->last_round;
 	bool shrinks = !last || round < last - last / 8;
 
-	if (!shrinks)
+	if (!shrinks) {
 		allow(heap, round + round / 2);
+		/* A few pages that are always being written are no reason to stop tracking the rest. */
+		gc_set_outwritten(heap, round > phases->first_trace / 2);
+	}
 	/* A young marking's marks are kept, and are sound for one that starts afresh. */
 	if (gives_up(heap)) {
 		gc_stop_marking(heap);
