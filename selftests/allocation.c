@@ -326,4 +326,6 @@ TEST(a_heap_takes_many_types)
 	ASSERT_EQ(0, count);
 }
 
+NEEDS(sees_writes, "concurrent.endless_cycles_*");
+
 TEST_HARNESS_MAIN

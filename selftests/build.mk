@@ -50,3 +50,11 @@ $(UNLOAD_PLUGINS): $(call objects,selftests/unload/plugin.c)
 	$(LINK) -shared $(filter-out %.o,$^) -luring -Wl,-rpath,'$$ORIGIN/../lib'
 
 CHECK_DEPS += $(UNLOAD)-host $(UNLOAD_PLUGINS)
+
+# anywhere.sh's sandbox.
+$(O)/selftests/anywhere-refuse: private LDLIBS = $(SELFTEST_SUPPORT) $(LIBGCHEAP_A)
+$(O)/selftests/anywhere-refuse: $(call objects,selftests/anywhere/refuse.c) $(SELFTEST_SUPPORT) \
+		$(LIBGCHEAP_A)
+	$(LINK)
+
+CHECK_DEPS += $(O)/selftests/anywhere-refuse

@@ -146,6 +146,34 @@ TEST_F(shenandoah, no_stale_reference_is_left_at_the_end)
 HEAP_FIXTURE(flipping);
 FLIPPING_COLLECTORS(flipping);
 
+TEST_F(flipping, without_views_objects_move_in_a_pause)
+{
+	static const char *const phases[] = { "Pause Mark Start", "Concurrent Mark",
+					      "Pause Mark End", "Pause Compact", NULL };
+	static const char *const untracked[] = { "Pause Mark", "Pause Compact", NULL };
+	void *bytes = NULL;
+
+	open_with_a_table(QUIET);
+	GCH_ROOTS(gc.thread, &bytes);
+	bytes = new_bytes(gc.thread, PAGE, 1);
+	uint64_t node_offset = offset_of(table[0]), bytes_offset = offset_of(bytes);
+
+	hold_at(GCHEAP_PHASE_RELOCATE_START);
+	ASSERT_EQ(0, heap_stats().bytes_moved);
+	hold_at(GCHEAP_PHASE_RELOCATE);
+	uint64_t moved = heap_stats().bytes_moved;
+
+	ASSERT_GE(moved, NODES * sizeof(struct node));
+	ASSERT_NE(node_offset, offset_of(table[0]));
+	ASSERT_NE(bytes_offset, offset_of(bytes));
+	ASSERT_TRUE(has_pattern(bytes, PAGE, 1));
+	ASSERT_EQ(0, faults_to_read_the_table());
+	finish_cycle();
+	ASSERT_EQ(moved, heap_stats().bytes_moved);
+	ASSERT_EQ(0, heap_stats().flips);
+	check_events(0, sees_writes() ? phases : untracked);
+}
+
 TEST_F(flipping, a_cycle_relocates_only_when_that_pays)
 {
 	void **chain = NULL;
@@ -196,5 +224,14 @@ TEST_F(sticky, young_cycles_switch_off_while_most_objects_survive_them)
 	ASSERT_LT(heap_stats().young_cycles, cycles / 2);
 	check_table(table, NODES);
 }
+
+NEEDS(has_views, "zgc.its_ten_phases_*");
+NEEDS(has_views, "zgc.marking_alternates_*");
+NEEDS(has_views, "zgc.remapping_is_lazy");
+NEEDS(has_views, "shenandoah.its_phases_*");
+NEEDS(has_views, "shenandoah.the_program_runs_*");
+NEEDS(has_no_views, "flipping.without_views_*");
+NEEDS(sees_writes, "zgc.marking_continues_*");
+NEEDS(sees_writes, "sticky.young_cycles_*");
 
 TEST_HARNESS_MAIN

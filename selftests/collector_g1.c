@@ -38,7 +38,8 @@ TEST_F(evacuating, a_young_pause_reaches_the_old_heap_only_through_remembered_pa
 	ASSERT_GT(after.pages_rescanned, before.pages_rescanned);
 	ASSERT_LT(after.pages_rescanned, before.pages_rescanned + 4 * MIB / PAGE / 16);
 	ASSERT_EQ(before.pages_healed, after.pages_healed);
-	ASSERT_EQ(before.faults, after.faults);
+	/* Without views, the one write above is counted when the pause gathers it. */
+	ASSERT_EQ(before.faults + !has_views(), after.faults);
 	ASSERT_EQ(before.flips, after.flips);
 }
 
@@ -327,5 +328,9 @@ TEST_F(g1, the_first_eden_follows_the_pause_goal_too)
 {
 	ASSERT_GE(first_eden_with("50ms"), 4 * first_eden_with("1ms"));
 }
+
+NEEDS(sees_writes, "evacuating.a_young_pause_reaches_*");
+NEEDS(sees_writes, "g1.evacuation_failure_*");
+NEEDS(sees_writes, "g1.young_pauses_go_on_*");
 
 TEST_HARNESS_MAIN

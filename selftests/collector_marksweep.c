@@ -76,7 +76,7 @@ TEST_F(marksweep, a_pointer_hidden_behind_a_scanned_object_survives)
 	check_list(black->other, 50);
 
 	struct gcheap_stats stats = heap_stats();
-	bool regreys = RUNS_UNDER(regrey);
+	bool regreys = RUNS_UNDER(regrey) || !has_views();
 
 	ASSERT_EQ(regreys, stats.snapshots == 0);
 	ASSERT_EQ(regreys, stats.pages_rescanned > 0);
@@ -93,7 +93,10 @@ TEST_F(marksweep, only_a_snapshot_keeps_what_died_during_marking)
 	hold_at(GCHEAP_PHASE_MARK);
 	list->next = NULL;
 	finish_cycle();
-	ASSERT_EQ(RUNS_UNDER(regrey) ? 1 : 100, census_of(gc.node));
+	ASSERT_EQ(RUNS_UNDER(regrey) || !has_views() ? 1 : 100, census_of(gc.node));
 }
+
+NEEDS(sees_writes, "marksweep.a_pointer_hidden_*");
+NEEDS(sees_writes, "marksweep.only_a_snapshot_*");
 
 TEST_HARNESS_MAIN

@@ -102,7 +102,7 @@ static void meet_in_a_crowd(void *(*latecomer)(void *))
 
 	do
 		usleep(300000);
-	while (on_hosted_engine() && !probes);
+	while (!on_module() && !probes);
 	CHECK_EQ(0, heap_stats().cycles);
 	pthread_barrier_wait(&released);
 	for (int i = 0; i < 2 * pairs; i++)

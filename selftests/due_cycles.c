@@ -240,7 +240,15 @@ TEST_F(g1, a_due_cycle_marks_concurrently_past_ihop)
 	hold_with(GCHEAP_PHASE_MARK, GCHEAP_START_DUE);
 	hide_and_finish();
 	ASSERT_EQ(0, ADDED(young_cycles));
-	ASSERT_GE(ADDED(snapshots), PAGES);
+	ASSERT_GE(has_views() ? ADDED(snapshots) : ADDED(pages_gathered), PAGES);
+	ASSERT_EQ(!has_views(), ADDED(incremental_markings));
 }
+
+NEEDS(has_views, "*_from_a_snapshot");
+NEEDS(has_views, "*_falls_back*");
+NEEDS(has_views, "forced.pages_that_were_copied_ahead_*");
+NEEDS(has_views, "snapshot.*");
+NEEDS(sees_writes, "*_by_incremental_update");
+NEEDS(sees_writes, "g1.*");
 
 TEST_HARNESS_MAIN

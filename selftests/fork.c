@@ -153,19 +153,37 @@ static void run_true(void *limit)
 	FAIL("cannot run /bin/true");
 }
 
-/* run_child() takes the one descriptor that is left, so there is none for a copy of the heap. */
-TEST(a_child_without_a_copy_stops_with_a_message_or_can_exec)
+/* run_child() takes the one descriptor that is left. Returns the limit as it was. */
+static struct rlimit open_and_leave_one_descriptor(void)
 {
 	struct rlimit usual;
 
 	open_heap(QUIET);
-	GCH_ROOTS(gc.thread, &list);
+	CHECK(gch_add_roots(gc.heap, &list, 1) == 0);
 	list = new_list(gc.thread, NODES);
 	int next_fd = dup(0);
 
 	close(next_fd);
-	ASSERT_EQ(0, getrlimit(RLIMIT_NOFILE, &usual));
-	ASSERT_EQ(0, setrlimit(RLIMIT_NOFILE, &(struct rlimit){ next_fd + 1, usual.rlim_max }));
+	CHECK(getrlimit(RLIMIT_NOFILE, &usual) == 0);
+	CHECK(setrlimit(RLIMIT_NOFILE, &(struct rlimit){ next_fd + 1, usual.rlim_max }) == 0);
+	return usual;
+}
+
+static void move_the_list(void *unused)
+{
+	move_all();
+	check_list(list, NODES);
+}
+
+TEST(a_child_needs_no_descriptor_for_ordinary_memory)
+{
+	open_and_leave_one_descriptor();
+	ASSERT_EQ(0, run_child(move_the_list, NULL).status);
+}
+
+TEST(a_child_without_a_copy_stops_with_a_message_or_can_exec)
+{
+	struct rlimit usual = open_and_leave_one_descriptor();
 	struct outcome allocated = run_child(allocate, NULL), touched = run_child(touch, NULL);
 
 	ASSERT_NE(0, allocated.status);
@@ -211,5 +229,8 @@ TEST(starting_a_program_copies_nothing)
 	join_thread(other);
 	collect_by_workers(0);
 }
+
+NEEDS(has_views, "global.a_child_without_a_copy_*");
+NEEDS(has_no_views, "global.a_child_needs_no_descriptor_*");
 
 TEST_HARNESS_MAIN

@@ -68,7 +68,7 @@ static void use_a_heap(enum gcheap_phase phase)
 
 TEST(closing_in_any_phase_leaves_nothing_behind)
 {
-	use_a_heap(GCHEAP_PHASE_MARK);
+	use_a_heap(GCHEAP_PHASE_SWEEP);
 	size_t files = count_entries("/proc/self/fd");
 	uint64_t size = read_number("/proc/self/status", "VmSize:");
 	uint64_t threads = read_number("/proc/self/status", "Threads:");

@@ -19,10 +19,11 @@ installs_under_destdir_and_prefix()
 	(umask 077 && make_here install DESTDIR="$stage" PREFIX="$prefix")
 	[[ ! -e $prefix && ! $(find "$stage" ! -type d ! -path "$root/*") ]]
 	for file in bin/gcheapctl include/gcheap{,_collectors}.h lib/libgcheap.{a,so,so.0} \
-		lib/libgcheap-hosted.so.0 lib/gcheap/libgc.so.1 lib/udev/rules.d/60-gcheap.rules \
+		lib/gcheap/libgc.so.1 lib/udev/rules.d/60-gcheap.rules \
 		share/man/man1/gcheapctl.1 share/man/man7/gcheap.7; do
 		[[ -s $root/$file ]]
 	done
+	[[ ! $(find "$root" -name '*userfault*') ]]
 	[[ $(PKG_CONFIG_PATH=$root/lib/pkgconfig pkg-config --variable=libdir gcheap) == "$prefix/lib" ]]
 	[[ ! $(find "$root" -type f ! -name libother.so ! -perm -o=r) ]]
 	[[ $(readelf -d "$root"/bin/* "$root"/lib/{,gcheap/}lib*.so.*) != *"$build"* ]]
@@ -104,7 +105,7 @@ packages_are_built()
 	make_here deb
 	holds gcheap-dkms 'src/gcheap-*/dkms.conf'
 	holds gcheap-dkms lib/udev/rules.d/60-gcheap.rules
-	holds libgcheap0 lib/libgcheap-hosted.so.0
+	holds libgcheap0 lib/libgcheap.so.0
 	holds libgcheap0 lib/gcheap/libgc.so.1
 	holds gcheap-dkms 'src/gcheap-*/uapi/gcheap_collectors.h'
 	holds libgcheap-dev include/gcheap_collectors.h
@@ -118,7 +119,6 @@ packages_are_built()
 check "install honours DESTDIR and PREFIX" installs_under_destdir_and_prefix
 check "libgcheap exports only its interface" exports libgcheap.so.0 '^gch_'
 check "libgcheap-uring exports only its interface" exports libgcheap-uring.so.0 '^gch_'
-check "the hosted engine exports one symbol" exports libgcheap-hosted.so.0 '^gcheap_hosted_engine$'
 check "libgc exports only libgc's interface" exports gcheap/libgc.so.1 '^GC_'
 check "the installed headers stand alone" headers_stand_alone
 check "the manual pages format cleanly" manual_pages_format_cleanly

@@ -28,8 +28,8 @@ static void be_server(void *extra_options)
 
 	CHECK(readlink("/proc/self/exe", self, sizeof(self) - 1) > 0);
 	CHECK(asprintf(&program, "%s/../examples/kv", dirname(self)) > 0);
-	CHECK(asprintf(&options, "%s,verify=1,%s,engine=%s", gc.collector->options,
-		       (char *)extra_options, on_hosted_engine() ? "hosted" : "kernel") > 0);
+	CHECK(asprintf(&options, "%s,%s,verify=1,%s", getenv("GCHEAP_OPTIONS") ?: "",
+		       gc.collector->options, (char *)extra_options) > 0);
 	CHECK(setenv("GCHEAP_OPTIONS", options, 1) == 0);
 	CHECK(prctl(PR_SET_PDEATHSIG, SIGKILL) == 0);
 	CHECK(dup2(server.output, STDOUT_FILENO) >= 0);

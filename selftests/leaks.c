@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Whatever is dead is found within a bounded number of full cycles, however tight the heap.
+ *
+ * Needs: tracked
  */
 #include "fixture.h"
 

@@ -74,16 +74,23 @@ TEST(the_module_unloads_once_unused_and_is_then_missed)
 	start_and_kill(stand_in_a_phase, GCHEAP_PHASE_RELOCATE, 0);
 	await_unused_module();
 	ASSERT_EQ(0, unload_module());
-	gch_heap *heap = gch_open(NULL);
+	gch_heap *heap = gch_open("engine=kernel");
 	int error = errno;
 
+	unsetenv("GCHEAP_OPTIONS");
+	open_heap(QUIET);
+	uint64_t fallback = heap_stats().engine;
+
+	close_heap();
 	load_module();
+	ASSERT_EQ(GCHEAP_HOSTED, fallback);
 	ASSERT_EQ(NULL, heap);
 	ASSERT_EQ(ENOENT, error);
 	ASSERT_CONTAINS(gch_error(), GCHEAP_DEVICE);
 	ASSERT_CONTAINS(gch_error(), "modprobe gcheap");
 	ASSERT_CONTAINS(gch_error(), "engine=hosted");
 	open_heap(QUIET);
+	ASSERT_EQ(GCHEAP_KERNEL, heap_stats().engine);
 	collect();
 }
 

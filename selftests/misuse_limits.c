@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The limits of one heap can be reached, and the next request is refused. No collector has a say in
- * them. Pins and finalizers are in misuse_limits_hosted.c, and the limits of one user in quota.c.
+ * them. Pins and finalizers are in misuse_limits_inproc.c, and the limits of one user in quota.c.
  */
 #include <sys/mman.h>
 
@@ -100,8 +100,8 @@ TEST_F(limits, global_roots)
 TEST_F(limits, workers)
 {
 	bare_open_filled("workers=64");
-	ASSERT_GT(read_number("/proc/self/status", "Threads:"), GCHEAP_MAX_WORKERS);
 	bare_check();
+	ASSERT_GT(read_number("/proc/self/status", "Threads:"), GCHEAP_MAX_WORKERS);
 }
 
 TEST_HARNESS_MAIN

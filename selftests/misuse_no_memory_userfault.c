@@ -2,7 +2,7 @@
 /*
  * The collector's allocations fail: each in turn, and all of them during each step of a cycle.
  *
- * Needs: hosted
+ * Needs: userfault
  */
 #include "fixture.h"
 #include "misuse/starve.h"

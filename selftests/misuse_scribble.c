@@ -135,10 +135,10 @@ TEST_F(scribble, on_the_block_table)
 	scribble_in_each_phase(PART(blocks[0], blocks[256]), false);
 }
 
-/* The hosted engine would follow a wild frame into a crash, so there it is the flags alone. */
+/* An engine in user space would follow a wild frame into a crash, so there it is the flags alone. */
 TEST_F(scribble, on_the_thread_record)
 {
-	if (on_hosted_engine())
+	if (!on_module())
 		scribble_in_each_phase(PART(threads[0], threads[0].frames), true);
 	else
 		scribble_in_each_phase(PART(threads[0], frames[1]), true);

@@ -106,4 +106,6 @@ TEST_F(setup, control_block_must_be_writable)
 	bare_close();
 }
 
+NEEDS(has_views, "setup.only_a_frozen_heap_is_cloned");
+
 TEST_HARNESS_MAIN

@@ -97,14 +97,8 @@ TEST(hyphens_and_underscores_in_words_make_no_difference)
 
 static void lose_an_object(void *options)
 {
-	struct node *list = NULL, *stolen = NULL;
-
-	open_heap(QUIET ",sabotage=snapshot,%s", (char *)options);
-	GCH_ROOTS(gc.thread, &list, &stolen);
-	list = new_list(gc.thread, 10);
-	hold_at(GCHEAP_PHASE_MARK);
-	stolen = list->next;
-	list->next = NULL;
+	open_heap(QUIET ",sabotage=%s,%s", write_barrier(), (char *)options);
+	hide_from_the_marker();
 	hold_at(GCHEAP_PHASE_SWEEP);
 }
 
@@ -117,11 +111,15 @@ static bool verifies(char *options)
 	return outcome.status;
 }
 
-TEST(a_name_alone_switches_on)
+TEST(verify_alone_switches_on)
 {
 	ASSERT_TRUE(verifies("verify=0,verify"));
 	ASSERT_TRUE(verifies("verify=0,verify=enabled"));
 	ASSERT_FALSE(verifies("verify,verify=N"));
+}
+
+TEST(stress_alone_means_every_call)
+{
 	open_heap(QUIET ",young,stress");
 	new_list(gc.thread, 3);
 	ASSERT_EQ(3, heap_stats().cycles);
@@ -142,6 +140,13 @@ TEST(the_default_is_zgc_within_the_machines_memory)
 	ASSERT_EQ(stats.max, stats_with("").max);
 }
 
+TEST(basic_tracking_gathers_nothing)
+{
+	add_to_environment("tracking=basic");
+	ASSERT_EQ(engine_under_test(), stats_with(NULL).engine);
+	ASSERT_EQ(has_views() ? GCHEAP_WRITE_FAULTS : GCHEAP_UNTRACKED, stats_with(NULL).tracking);
+}
+
 TEST(a_bad_option_is_named_with_what_is_allowed)
 {
 	static const char *const cases[][3] = {
@@ -149,6 +154,8 @@ TEST(a_bad_option_is_named_with_what_is_allowed)
 		{ "collector=cms", "cms", "shenandoah" },
 		{ "collector", "collector", "shenandoah" },
 		{ "engine=jvm", "jvm", "hosted" },
+		{ "tracking=fast", "fast", "basic" },
+		{ "sabotage=all", "all", "gather" },
 		{ "max=lots", "lots", "512m" },
 		{ "max=-1g", "max", "4m" },
 		{ "max=1k", "max", "4m" },
@@ -218,9 +225,11 @@ TEST(each_thread_has_its_own_error)
 TEST(workers_are_threads_of_the_process)
 {
 	open_heap(QUIET ",workers=1");
+	collect();
 	uint64_t with_one = read_number("/proc/self/status", "Threads:");
 
 	open_heap(QUIET ",workers=5");
+	collect();
 	ASSERT_EQ(with_one + 5, read_number("/proc/self/status", "Threads:"));
 }
 
@@ -232,11 +241,32 @@ static void log_a_cycle(void *destination)
 	close_heap();
 }
 
+/* Returns what follows the lines that name the engine and its tracking. */
+static char *check_heading(char *text)
+{
+	static const char *const engines[] = { [GCHEAP_KERNEL] = "kernel", "hosted", "userfault" };
+	static const char *const trackings[] = { [GCHEAP_UNTRACKED] = "none",
+						 "write faults",
+						 "dirty bits",
+						 "asynchronous write-protection" };
+	char expected[160];
+
+	snprintf(expected, sizeof(expected),
+		 "gcheap: engine: %s, collector: %s\ngcheap: tracking: %s",
+		 engines[engine_under_test()],
+		 RUNS_UNDER(regrey) ? "marksweep" : gc.collector->name,
+		 trackings[stats_with(NULL).tracking]);
+	if (strncmp(text, expected, strlen(expected)))
+		FAIL("the log does not start with '%s': %s", expected, text);
+	return strchrnul(text + strlen(expected), '\n');
+}
+
 static size_t check_log(char *text)
 {
 	size_t lines = 0;
 	regex_t form;
 
+	text = check_heading(text);
 	CHECK_EQ(
 		0,
 		regcomp(&form,
@@ -373,5 +403,7 @@ TEST_F(every, the_counters_follow_the_heap)
 	collect();
 	ASSERT_EQ(0, heap_stats().used);
 }
+
+NEEDS(sees_writes, "global.verify_alone_*");
 
 TEST_HARNESS_MAIN

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * What a program that outruns its collector, or fills its heap, can still count on.
+ *
+ * Needs: tracked
  */
 #include "fixture.h"
 

@@ -28,7 +28,8 @@ TEST_F(every, a_pin_is_a_lasting_address_that_keeps_its_object)
 	struct node *list = new_sparse_list(gc.thread, 2000, 2);
 
 	raw = gch_pin(gc.heap, list);
-	ASSERT_EQ(GCHEAP_RAW, gch_colour(gc.heap, raw));
+	ASSERT_EQ(has_views() ? GCHEAP_RAW : GCHEAP_MAPPED0, gch_colour(gc.heap, raw));
+	ASSERT_EQ(!has_views(), raw == list);
 	ASSERT_EQ(raw, gch_pin(gc.heap, &list->value));
 	weak = gch_ref_new(gc.thread, list, GCH_WEAK);
 	holder = new_node(gc.thread, 0);
@@ -36,6 +37,9 @@ TEST_F(every, a_pin_is_a_lasting_address_that_keeps_its_object)
 	for (unsigned int step = 0; next_phase(&step);)
 		raw->value++;
 	ASSERT_EQ(raw, holder->other);
+	/* Without views, a pin's address is a reference like any other. */
+	if (!has_views())
+		holder->other = NULL;
 
 	gch_unpin(gc.heap, raw);
 	move_all();
@@ -57,7 +61,7 @@ TEST_F(every, an_object_can_be_pinned_in_any_phase)
 	unsigned int count = 0;
 
 	open_heap(QUIET);
-	/* The hosted engine relocates no pointer-free object, so this gives it something to do. */
+	/* The userfault engine relocates no pointer-free object, so this gives it something to do. */
 	GCH_ROOTS(gc.thread, &movable);
 	movable = new_list(gc.thread, 100);
 	ASSERT_EQ(0, gch_add_roots(gc.heap, objects, GCHEAP_NR_PHASES));
@@ -129,10 +133,12 @@ struct record {
 	char bytes[SIZE];
 };
 
-/* The module serves any heap address; the hosted engine, pointer-free objects and pinned ones. */
+/* The userfault engine serves only pointer-free objects and pinned ones. */
 static void *buffer_in(struct record *record)
 {
-	return (on_hosted_engine() ? (struct record *)gch_pin(gc.heap, record) : record)->bytes;
+	bool needs_a_pin = engine_under_test() == GCHEAP_USERFAULT;
+
+	return (needs_a_pin ? (struct record *)gch_pin(gc.heap, record) : record)->bytes;
 }
 
 TEST_F(every, system_calls_work_on_heap_buffers_in_every_phase)

@@ -172,4 +172,6 @@ TEST(odd_targets_are_handled)
 	ASSERT_FAILS(gch_ref_new(gc.thread, NULL, GCH_PHANTOM + 1), NULL, EINVAL);
 }
 
+NEEDS(sees_writes, "concurrent.getting_keeps_*");
+
 TEST_HARNESS_MAIN

@@ -81,7 +81,9 @@ TEST_F(sticky, what_is_allocated_during_a_cycle_lives_and_stays_put)
 	ASSERT_EQ(gc.collector->moves, offset_of(old->next) != old_offset);
 	while (count--) {
 		check_list(fresh[count], 50);
-		ASSERT_EQ(offsets[count], offset_of(fresh[count]));
+		/* Incremental update marks new objects as it does old ones, and so may move them. */
+		if (has_views() || gc.collector->holds[2 + count] > GCHEAP_PHASE_MARK_END)
+			CHECK_EQ(offsets[count], offset_of(fresh[count]));
 		ASSERT_EQ(old, fresh[count]->other);
 	}
 }
@@ -155,6 +157,9 @@ TEST_F(sticky, young_cycles_follow_dirty_pages_and_leave_the_rest_to_full_ones)
 	GCH_ROOTS(gc.thread, &old, &weak);
 	old = new_pages(100);
 	move_all();
+	/* Without views, the collector's own writes in that compaction are gathered too. */
+	if (!has_views())
+		collect_young();
 	struct gcheap_stats before = heap_stats();
 
 	node = new_list(gc.thread, 10);
@@ -336,7 +341,7 @@ TEST_F(concurrent, dead_cycles_on_busy_pages_are_reclaimed)
 			busy[i]->value++;
 	}
 	finish_cycle();
-	ASSERT_GT(heap_stats().write_faults, 0);
+	ASSERT_EQ(sees_writes(), writes_seen() > 0);
 	for (int i = 0; i < 500; i++)
 		CHECK(gch_ref_cleared(gc.heap, weak[i]));
 }
@@ -405,5 +410,13 @@ TEST_F(every, weak_clears_before_finalization_and_phantom_after)
 	collect();
 	ASSERT_TRUE(gch_ref_cleared(gc.heap, phantom));
 }
+
+NEEDS(has_views, "snapshot.*");
+NEEDS(has_views, "sticky.the_pause_protects_*");
+NEEDS(has_views, "sticky.the_oldest_of_many_*");
+NEEDS(sees_writes, "sticky.young_cycles_*");
+NEEDS(sees_writes, "sticky.a_young_cycle_*");
+NEEDS(sees_writes, "holes.*");
+NEEDS(sees_writes, "concurrent.marking_goes_on_*");
 
 TEST_HARNESS_MAIN

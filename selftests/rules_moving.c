@@ -38,7 +38,7 @@ TEST_F(flipping, a_page_is_filled_and_healed_before_it_is_mapped)
 	ASSERT_GT(heap_stats().heal_faults, before.heal_faults);
 	ASSERT_NE(next_offset, offset_of(list->next));
 	ASSERT_TRUE(has_pattern(list->other, 3 * PAGE, 1));
-	ASSERT_EQ(on_hosted_engine(), bytes_offset == offset_of(list->other));
+	ASSERT_EQ(!on_module(), bytes_offset == offset_of(list->other));
 }
 
 TEST_F(flipping, a_view_is_torn_down_before_it_is_used_again)
@@ -81,7 +81,7 @@ TEST_F(flipping, a_source_outlasts_the_filling_of_its_destination)
 	finish_cycle();
 	ASSERT_GE(heap_stats().bytes_moved, 2 * NODES * sizeof(struct node));
 	churn(gc.thread, MIB);
-	hold_at(GCHEAP_PHASE_MARK);
+	hold_at(sees_writes() ? GCHEAP_PHASE_MARK : GCHEAP_PHASE_REFERENCES);
 	check_good_list(late, NODES);
 	check_good_list(early, NODES);
 }
@@ -143,7 +143,7 @@ TEST_F(flipping, a_pin_overrides_the_plan_or_fills_the_copy)
 
 	hold_at(GCHEAP_PHASE_RELOCATE_START);
 	raw = gch_pin(gc.heap, before);
-	ASSERT_EQ(GCHEAP_RAW, gch_colour(gc.heap, raw));
+	ASSERT_EQ(has_views() ? GCHEAP_RAW : GCHEAP_MAPPED0, gch_colour(gc.heap, raw));
 	hold_at(GCHEAP_PHASE_RELOCATE);
 	ASSERT_EQ(pinned_offset, offset_of(before));
 	raw->value = 7;
@@ -169,7 +169,7 @@ TEST_F(flipping, a_source_that_a_pin_withdrew_is_not_copied)
 	hold_at(GCHEAP_PHASE_RELOCATE_START);
 	ASSERT_NE(NULL, gch_pin(gc.heap, list));
 	finish_cycle();
-	ASSERT_GT(heap_stats().flips, 0);
+	ASSERT_EQ(has_views(), heap_stats().flips > 0);
 	ASSERT_EQ(0, heap_stats().bytes_moved);
 	check_good_list(list, 100);
 }
@@ -239,5 +239,9 @@ TEST_F(moving, soft_references_and_holes_are_given_up_before_enomem)
 	ASSERT_GT(heap_stats().cycles, before.cycles);
 	ASSERT_TRUE(gch_ref_cleared(gc.heap, soft));
 }
+
+NEEDS(has_views, "flipping.a_page_is_filled_*");
+NEEDS(has_views, "flipping.a_view_is_torn_down_*");
+NEEDS(has_views, "flipping.healing_copes_*");
 
 TEST_HARNESS_MAIN

@@ -88,6 +88,15 @@ what_does_not_apply_is_named()
 	grep -qx '# 2 left out by their Needs lines: one two' output
 }
 
+single_tests_that_do_not_apply_are_named()
+{
+	script some "echo '# left out: fixture.test needs has_views'; $pass"
+	script viewing false views
+	counts 2 0
+	grep -qx '# 1 left out by their NEEDS(): some:fixture.test' output
+	GCHEAP_OPTIONS=engine=hosted,engine=userfault counts 2 1
+}
+
 what_the_sample_omits_is_named()
 {
 	script slow "$pass"
@@ -172,6 +181,7 @@ a_script_samples_likewise()
 
 for name in silence_does_not_pass stopping_early_does_not_pass \
 	failures_skips_crashes_and_hangs_count what_does_not_apply_is_named \
+	single_tests_that_do_not_apply_are_named \
 	what_the_sample_omits_is_named mistakes_are_refused files_run_side_by_side_and_once \
 	some_files_run_alone signals_are_not_ignored \
 	a_sample_runs_each_test_once_and_six_run_everything a_script_samples_likewise; do

@@ -36,7 +36,7 @@ static struct gcheap_stats run(const char *options)
 	CHECK(stats.cycles >= cycles());
 	CHECK_EQ(0, paths_not_taken());
 	CHECK(totals->compared && totals->finalized && totals->cleared);
-	CHECK(stats.write_faults);
+	CHECK_EQ(sees_writes(), writes_seen() != 0);
 	CHECK_EQ(gc.collector->moves, stats.bytes_moved != 0);
 	CHECK_EQ(gc.collector->flips, stats.flips != 0);
 	return stats;
@@ -117,5 +117,20 @@ TEST_F(snapshots, are_missed)
 {
 	check_that_it_is_missed("snapshot");
 }
+
+/* Without views, these have no other way to see a write. */
+HEAP_FIXTURE(gathering);
+EVERY_COLLECTOR(gathering);
+
+TEST_F(gathering, is_missed)
+{
+	check_that_it_is_missed("gather");
+}
+
+NEEDS(has_views, "healing.*");
+NEEDS(has_views, "snapshots.*");
+NEEDS(has_no_views, "gathering.*");
+NEEDS(sees_writes, "gathering.*");
+NEEDS(sees_writes, "sticky.young_on");
 
 TEST_HARNESS_MAIN

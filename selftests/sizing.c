@@ -52,9 +52,14 @@ TEST_F(every, scattered_writes_add_no_mappings)
 
 	for (size_t page = 0; page < pages; page += 2)
 		array[page * slots] = array;
+	/* In user space, the collector's own tables may take a few. */
+	ASSERT_LE(count_lines("/proc/self/maps"), mappings + (on_module() ? 0 : 100));
+	/* Without views, writes are counted when they are gathered. */
+	if (!has_views() && gc.collector->holds[0])
+		finish_cycle();
+	else if (!has_views())
+		collect_young();
 	ASSERT_GT(heap_stats().faults, faults);
-	/* The hosted engine's own tables may take a few. */
-	ASSERT_LE(count_lines("/proc/self/maps"), mappings + (on_hosted_engine() ? 100 : 0));
 }
 
 #define FORK_EVERY 1000
@@ -225,5 +230,7 @@ TEST_F(concurrent, a_huge_array_holds_no_other_thread_up)
 	ASSERT_TRUE(probes_while_allocating > 0);
 	ASSERT_TRUE(probes_while_marking > 0);
 }
+
+NEEDS(sees_writes, "every.scattered_writes_*");
 
 TEST_HARNESS_MAIN

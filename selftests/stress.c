@@ -72,6 +72,28 @@ static void use_a_stale_pointer(void *unused)
 	stale->next = NULL;
 }
 
+static void use_a_freed_object(void *unused)
+{
+	signal(SIGSEGV, SIG_DFL);
+	open_heap("max=64m,stress=1");
+	volatile struct node *stale = gch_alloc_refs(gc.thread, GCHEAP_BLOCK_SIZE);
+
+	new_node(gc.thread, ID);
+	fprintf(stderr, "stale pointer %p\n", stale);
+	stale->next = NULL;
+}
+
+TEST_F(every, stress_stops_at_a_stale_pointer_with_a_message)
+{
+	struct outcome outcome = run_child(use_a_freed_object, NULL);
+	char *message = outcome.text, *expected = strsep(&message, "\n");
+
+	ASSERT_EQ(SIGSEGV, WTERMSIG(outcome.status));
+	ASSERT_CONTAINS(message, expected);
+	ASSERT_CONTAINS(message, "outside a root");
+	ASSERT_EQ(has_views(), strstr(message, "colour") != NULL);
+}
+
 HEAP_FIXTURE(flipping);
 FLIPPING_COLLECTORS(flipping);
 
@@ -88,14 +110,8 @@ TEST_F(flipping, a_stale_pointer_gets_sigsegv_and_a_message)
 
 static void hide_a_pointer_from_the_marker(void *unused)
 {
-	struct node *list = NULL, *stolen = NULL;
-
-	open_heap(QUIET ",sabotage=snapshot");
-	GCH_ROOTS(gc.thread, &list, &stolen);
-	list = new_list(gc.thread, 10);
-	hold_at(GCHEAP_PHASE_MARK);
-	stolen = list->next;
-	list->next = NULL;
+	open_heap(QUIET ",sabotage=%s", write_barrier());
+	hide_from_the_marker();
 	finish_cycle();
 }
 
@@ -107,5 +123,8 @@ TEST_F(flipping, the_verifier_notices_what_marking_missed)
 	ASSERT_CONTAINS(outcome.text, "gcheap: verification failed");
 	ASSERT_CONTAINS(outcome.text, "an object that marking missed");
 }
+
+NEEDS(has_views, "flipping.a_stale_pointer_*");
+NEEDS(sees_writes, "flipping.the_verifier_*");
 
 TEST_HARNESS_MAIN

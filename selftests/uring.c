@@ -147,7 +147,7 @@ COLLECTOR(one, zgc);
 TEST_F(one, a_cancelled_cycle_goes_on)
 {
 	open_ring();
-	ASSERT_EQ(0, gch_hold(gc.heap, GCHEAP_PHASE_MARK));
+	ASSERT_EQ(0, gch_hold(gc.heap, GCHEAP_PHASE_REFERENCES));
 	ASSERT_EQ(0, gch_uring_collect(uring, 0, 0));
 	ASSERT_GE(io_uring_submit(&ring), 0);
 	while (heap_stats().pauses == 0)
@@ -195,7 +195,7 @@ TEST_F(one, closing_the_heap_fails_what_waits)
 	ASSERT_GE(io_uring_submit(&ring), 0);
 	gch_uring_close(uring);
 	close_heap();
-	ASSERT_EQ(on_hosted_engine() ? -ECANCELED : -ESRCH, result_for(&ring, 1));
+	ASSERT_EQ(on_module() ? -ESRCH : -ECANCELED, result_for(&ring, 1));
 	io_uring_queue_exit(&ring);
 }
 

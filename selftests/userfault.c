@@ -1,18 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * What is particular to the hosted engine: it takes SIGBUS, and it needs userfaultfd but no
+ * What is particular to the userfault engine: it takes SIGBUS, and it needs userfaultfd but no
  * privilege.
  *
- * Needs: hosted
+ * Needs: userfault
  */
 #include <grp.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
 #include <setjmp.h>
-#include <sys/prctl.h>
 #include <sys/syscall.h>
 
 #include "fixture.h"
+#include "lib/host.h"
 
 #define NOBODY 65534
 
@@ -106,16 +104,7 @@ TEST(a_signal_handler_may_meet_the_barrier)
 
 TEST(a_forbidden_userfaultfd_is_named)
 {
-	struct sock_filter rules[] = {
-		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_userfaultfd, 0, 1),
-		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
-		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-	};
-	struct sock_fprog filter = { ARRAY_SIZE(rules), rules };
-
-	ASSERT_EQ(0, prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0));
-	ASSERT_EQ(0, prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter));
+	refuse_system_call(SYS_userfaultfd, EPERM);
 	ASSERT_FAILS(gch_open(NULL), NULL, EPERM);
 	ASSERT_CONTAINS(gch_error(), "userfaultfd");
 }

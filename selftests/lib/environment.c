@@ -4,6 +4,7 @@
  */
 #include <ctype.h>
 #include <stdarg.h>
+#include <sys/utsname.h>
 
 #include "support.h"
 
@@ -20,11 +21,59 @@ void fail_at(const char *file, int line, const char *format, ...)
 	abort();
 }
 
-bool on_hosted_engine(void)
+/* Whether the last setting of @name in GCHEAP_OPTIONS starts with @value, as selftests/run has it. */
+static bool has_option(const char *name, const char *value)
 {
-	const char *options = getenv("GCHEAP_OPTIONS");
+	const char *text = getenv("GCHEAP_OPTIONS") ?: "", *last = NULL;
 
-	return options && strcasestr(options, "hosted");
+	while ((text = strcasestr(text, name))) {
+		text += strlen(name);
+		last = text + strspn(text, " =");
+	}
+	return last && !strncasecmp(last, value, strlen(value));
+}
+
+unsigned int engine_under_test(void)
+{
+	if (has_option("engine", "userfault"))
+		return GCHEAP_USERFAULT;
+	if (has_option("engine", "hosted"))
+		return GCHEAP_HOSTED;
+	if (has_option("engine", "kernel") || !access(GCHEAP_DEVICE, R_OK | W_OK))
+		return GCHEAP_KERNEL;
+	return GCHEAP_HOSTED;
+}
+
+bool on_module(void)
+{
+	return engine_under_test() == GCHEAP_KERNEL;
+}
+
+bool has_views(void)
+{
+	return engine_under_test() != GCHEAP_HOSTED;
+}
+
+bool has_no_views(void)
+{
+	return !has_views();
+}
+
+static bool kernel_is_at_least(long major, long minor)
+{
+	struct utsname system;
+	long first;
+	char *rest;
+
+	CHECK(uname(&system) == 0);
+	first = strtol(system.release, &rest, 10);
+	return first > major || (first == major && strtol(rest + 1, NULL, 10) >= minor);
+}
+
+/* Not asked of the library, or one that had lost its tracking would excuse itself. */
+bool sees_writes(void)
+{
+	return has_views() || (!has_option("tracking", "basic") && kernel_is_at_least(6, 7));
 }
 
 uint64_t setting(const char *name, uint64_t fallback)

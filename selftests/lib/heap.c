@@ -19,7 +19,7 @@
 
 /* A collector that has no lines of its own here is tested without being held. */
 /* clang-format off */
-const struct collector all_collectors[NR_COLLECTORS] = {
+struct collector all_collectors[NR_COLLECTORS] = {
 	GCHEAP_COLLECTORS(DESCRIBE)
 
 	[zgc_collector].can_be_overruled = true,
@@ -46,6 +46,32 @@ const struct collector all_collectors[NR_COLLECTORS] = {
 	[regrey_collector].holds = { MARKING_HOLDS, GCHEAP_PHASE_REFERENCES, GCHEAP_PHASE_SWEEP },
 };
 /* clang-format on */
+
+static bool can_be_held_without_views(const struct collector *collector, enum gcheap_phase phase)
+{
+	if (phase == GCHEAP_PHASE_MARK || phase == GCHEAP_PHASE_MARK_END)
+		return sees_writes();
+	return phase != GCHEAP_PHASE_MARK_FREE && phase != GCHEAP_PHASE_RESET &&
+	       phase != GCHEAP_PHASE_UPDATE_REFS;
+}
+
+__attribute__((constructor)) static void fit_collectors_to_the_engine(void)
+{
+	if (has_views())
+		return;
+	for (struct collector *each = all_collectors; each < all_collectors + NR_COLLECTORS;
+	     each++) {
+		enum gcheap_phase *kept = each->holds;
+
+		each->flips = false;
+		each->can_be_overruled = false;
+		for (const enum gcheap_phase *phase = each->holds; *phase; phase++) {
+			if (can_be_held_without_views(each, *phase))
+				*kept++ = *phase;
+		}
+		*kept = GCHEAP_PHASE_NONE;
+	}
+}
 
 struct subject gc = { .collector = &all_collectors[zgc_collector] };
 
@@ -96,6 +122,11 @@ struct gcheap_stats heap_stats(void)
 
 	CHECK(gch_command(gc.heap, GCHEAP_STATS, &stats) == 0);
 	return stats;
+}
+
+uint64_t writes_seen(void)
+{
+	return has_views() ? heap_stats().write_faults : heap_stats().pages_gathered;
 }
 
 uint64_t offset_of(const void *object)

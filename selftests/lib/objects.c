@@ -116,6 +116,26 @@ static unsigned char pattern_at(size_t index, uint64_t seed)
 	return (index + seed * 7) % 251 + 1;
 }
 
+const char *write_barrier(void)
+{
+	return has_views() ? "snapshot" : "gather";
+}
+
+/* A snapshot has to see the list being cut, and incremental update its rest being stored. */
+void hide_from_the_marker(void)
+{
+	static struct node *roots[2];
+
+	CHECK(gch_add_roots(gc.heap, roots, 2) == 0);
+	roots[0] = new_list(gc.thread, 10);
+	hold_at(GCHEAP_PHASE_MARK);
+	roots[1] = roots[0]->next;
+	roots[0]->next = NULL;
+	hold_at(GCHEAP_PHASE_MARK_END);
+	roots[0]->other = roots[1];
+	roots[1] = NULL;
+}
+
 void fill_pattern(void *bytes, size_t size, uint64_t seed)
 {
 	for (size_t i = 0; i < size; i++)

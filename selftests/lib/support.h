@@ -45,8 +45,14 @@ static inline void check_equal(const char *file, int line, const char *text, uin
 		fail_at(file, line, "%s is %#lx, not %#lx", text, seen, expected);
 }
 
-/** on_hosted_engine() - whether GCHEAP_OPTIONS picks the hosted engine */
-bool on_hosted_engine(void);
+/** engine_under_test() - the enum gcheap_engine that GCHEAP_OPTIONS picks */
+unsigned int engine_under_test(void);
+bool on_module(void);
+/** has_views() - and so flips, healing, snapshots and relocation while the program runs */
+bool has_views(void);
+bool has_no_views(void);
+/** sees_writes() - whether the engine should be able to mark while the program runs */
+bool sees_writes(void);
 /** setting() - the number in the environment variable @name, or @fallback if it is not set */
 uint64_t setting(const char *name, uint64_t fallback);
 /** slowdown() - roughly how much slower than plain native code this runs; GCHEAP_TEST_SLOWDOWN */
@@ -99,7 +105,8 @@ enum {
 	NR_COLLECTORS
 };
 
-extern const struct collector all_collectors[NR_COLLECTORS];
+/* As they are on the engine under test. */
+extern struct collector all_collectors[NR_COLLECTORS];
 
 #define RUNS_UNDER(name) (gc.collector == &all_collectors[name##_collector])
 
@@ -122,6 +129,8 @@ void close_heap(void);
 void report_state(void);
 
 struct gcheap_stats heap_stats(void);
+/** writes_seen() - the pages that the collector has found written, by a fault or by gathering */
+uint64_t writes_seen(void);
 /** offset_of() - gch_offset() in the heap under test */
 uint64_t offset_of(const void *object);
 /** role_of() - the enum gcheap_role of @object's block */
@@ -192,6 +201,10 @@ size_t grow_chain(void ***chain, size_t slots, size_t most_bytes);
 size_t chain_bytes(void **chain);
 /** thin_chain() - unlink all but every eighth array of @chain */
 void thin_chain(void **chain);
+/** write_barrier() - the value of sabotage= that lets hide_from_the_marker() succeed */
+const char *write_barrier(void);
+/** hide_from_the_marker() - hold a cycle, and leave live nodes where only that barrier finds them */
+void hide_from_the_marker(void);
 void fill_pattern(void *bytes, size_t size, uint64_t seed);
 bool has_pattern(const void *bytes, size_t size, uint64_t seed);
 /** new_bytes() - a pointer-free object that has the pattern of @seed */

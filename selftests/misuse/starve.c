@@ -11,7 +11,7 @@
 /* In the module, the page that fails may be one of the program's own, on its first use. */
 static bool lacked_memory(void)
 {
-	return errno == ENOMEM || (errno == EFAULT && !on_hosted_engine());
+	return errno == ENOMEM || (errno == EFAULT && on_module());
 }
 
 /* Only one allocation fails, so a second try is enough. */

@@ -27,7 +27,7 @@ void interrupt_with(int signal)
 	CHECK(sigaction(signal, &action, &before[signal]) == 0);
 }
 
-/* Before any heap is open, so that the hosted engine's handler chains to this one. */
+/* Before any heap is open, so that the userfault engine's handler chains to this one. */
 __attribute__((constructor)) static void install_escapes(void)
 {
 	interrupt_with(SIGSEGV);

@@ -44,7 +44,7 @@ make_initramfs()
 	ln -s /bin/busybox "$root/bin/"
 	ln -s "$top/tools/vm/init" "$root/"
 	ln -s "$top/tools/vm/fstab" "$root/etc/"
-	[[ $kernel == debug ]] || ln -s "$cache/distro/drivers"/* "$root/drivers/"
+	[[ $kernel == debug ]] || ln -s "$cache/$kernel/drivers"/* "$root/drivers/"
 	(cd "$root" && find . | cpio --quiet -o -L -H newc -R 0:0)
 }
 

@@ -21,19 +21,25 @@ private_apt()
 		-o APT::Sandbox::User="$(id -un)" -o Acquire::Retries=3 "${@:2}"
 }
 
-# list_sources DIR SUITE...: makes DIR afresh, enters it, and fetches the suites' source lists.
-list_sources()
+# list_archive deb|deb-src DIR SUITE...: makes DIR afresh, enters it, and fetches the suites' lists.
+list_archive()
 {
 	local keyring=/usr/share/keyrings/debian-archive-keyring.gpg uri suite
 
 	uri=$(mirror)
-	rm -rf "$1"
-	mkdir -p "$1/apt/lists/partial"
-	cd "$1" || return
-	for suite in "${@:2}"; do
-		echo "deb-src [signed-by=$keyring] $uri $suite main"
+	rm -rf "$2"
+	mkdir -p "$2/apt/lists/partial"
+	cd "$2" || return
+	for suite in "${@:3}"; do
+		echo "$1 [signed-by=$keyring] $uri $suite main"
 	done >apt/sources.list
 	quietly private_apt apt-get update --error-on=any
+}
+
+# list_sources DIR SUITE...
+list_sources()
+{
+	list_archive deb-src "$@"
 }
 
 # source_versions PACKAGE: oldest first.

@@ -3,7 +3,7 @@
  * The limits on pins and finalizers. Each takes 2^26 commands to reach, which is too many for an
  * emulated guest or a sanitizer. The code that counts them is the same on both engines.
  *
- * Needs: hosted plain
+ * Needs: inproc plain
  */
 #include "fixture.h"
 
