@@ -46,6 +46,12 @@ static void write_all(struct gch_descriptor *file, const void *data, size_t size
 	}
 }
 
+/* Not by %f, whose decimal point is the locale's. */
+static int put_ms(char *text, unsigned long long ns)
+{
+	return sprintf(text, "%llu.%03llums", ns / 1000000, ns / 1000 % 1000);
+}
+
 static void write_event(struct gch_log *log, const struct gcheap_event *event)
 {
 	char line[256];
@@ -54,10 +60,17 @@ static void write_event(struct gch_log *log, const struct gcheap_event *event)
 	if (event->sequence != log->next)
 		length = sprintf(line, "gcheap: the log fell behind and lost %llu lines\n",
 				 event->sequence - log->next);
-	length += sprintf(line + length, "GC(%u) %.*s %lluM->%lluM(%lluM) %llu.%03llums\n",
-			  event->cycle, GCHEAP_NAME_SIZE, event->name, event->used_before >> 20,
-			  event->used_after >> 20, event->committed >> 20,
-			  event->duration_ns / 1000000, event->duration_ns / 1000 % 1000);
+	length += sprintf(line + length, "GC(%u) %.*s ", event->cycle, GCHEAP_NAME_SIZE,
+			  event->name);
+	if (event->flags & GCHEAP_EVENT_STALL) {
+		length += put_ms(line + length, event->stalled_ns);
+		length += sprintf(line + length, " within ");
+	} else {
+		length += sprintf(line + length, "%lluM->%lluM(%lluM) ", event->used_before >> 20,
+				  event->used_after >> 20, event->committed >> 20);
+	}
+	length += put_ms(line + length, event->duration_ns);
+	line[length++] = '\n';
 	write_all(&log->text, line, (size_t)length);
 	store_release(&log->next, event->sequence + 1);
 }
@@ -182,8 +195,13 @@ static void write_record_header(struct gch_log *log)
 		.pid = (uint32_t)getpid(),
 		.max = log->space->config.max,
 	};
+	struct gcheap_stats stats;
 	struct timespec now;
 
+	if (!command(log, GCHEAP_STATS, &stats)) {
+		header.engine = (uint32_t)stats.engine;
+		header.tracking = (uint32_t)stats.tracking;
+	}
 	memcpy(header.magic, GCHEAP_RECORD_MAGIC, sizeof(header.magic));
 	clock_gettime(CLOCK_MONOTONIC, &now);
 	header.start_ns = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;

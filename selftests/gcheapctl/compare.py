@@ -26,6 +26,20 @@ def test_every_collector_runs_and_is_recorded(directory: Path) -> None:
     refuses("needs an empty directory", "compare", "--save", kept, "--", *WORK)
 
 
+def test_the_engine_and_its_tracking_are_named(_: Path) -> None:
+    environment = os.environ | {"GCHEAP_OPTIONS": "engine=hosted,tracking=basic"}
+    (found,) = query("compare", "-c", "zgc", *WORK, env=environment)
+    equal((found["engine"], found["tracking"]), ("hosted", "none"))
+    table = run("compare", "-c", "zgc", *WORK, env=environment)[0]
+    equal(table.split()[:5], ["zgc", "engine", "hosted", "tracking", "none"])
+
+
+def test_it_needs_no_options(_: Path) -> None:
+    environment = {name: text for name, text in os.environ.items() if name != "GCHEAP_OPTIONS"}
+    (found,) = query("compare", "-c", "zgc", *WORK, env=environment)
+    equal(found["engine"], "kernel" if os.access("/dev/gcheap", os.R_OK | os.W_OK) else "hosted")
+
+
 def test_the_table(directory: Path) -> None:
     environment = os.environ | {"TMPDIR": str(directory)}
     table, errors = run("compare", "-c", " MarkSweep, zgc,zgc ", *WORK, env=environment)

@@ -2,6 +2,8 @@
 """What gcheapctl's tests share: running the tool, making logs, and reporting in TAP."""
 
 import json
+import os
+import random
 import re
 import signal
 import struct
@@ -26,8 +28,9 @@ TIME_LIMIT = 180
 MIB = 1 << 20
 MS = 1_000_000
 
-PAUSE, PART, CYCLE, YOUNG = 1, 2, 4, 8
-HEADER = struct.Struct("<8s4I2Q")
+PAUSE, PART, CYCLE, YOUNG, STALL = 1, 2, 4, 8, 16
+HEADER = struct.Struct("<8s4I2Q2I")
+VERSION_1_HEADER_SIZE = 40
 EVENT = struct.Struct("<9QI2H48s")
 EPOCH = 7_000 * MS
 
@@ -49,6 +52,16 @@ def shown(name: bytes) -> str:
 
 def equal(seen: object, expected: object) -> None:
     assert seen == expected, f"{seen!r} is not {expected!r}"
+
+
+def close(seen: float, expected: float) -> None:
+    assert abs(seen - expected) < 1e-9, f"{seen!r} is not {expected!r}"
+
+
+def seeded() -> random.Random:
+    seed = int(os.environ.get("GCHEAP_TEST_SEED", "1"), 0)
+    print(f"# seed {seed}")
+    return random.Random(seed)
 
 
 def inert(output: bytes) -> str:
@@ -74,8 +87,11 @@ def refuses(message: str, *arguments: object, status: int = 1, **options: Any) -
     assert message in errors, f"{message!r} is not in {errors!r}"
 
 
-def header(version: int = 1, event_size: int = EVENT.size) -> bytes:
-    return HEADER.pack(b"GCHEAPLG", version, event_size, 2, 4242, 64 * MIB, EPOCH)
+def header(
+    version: int = 2, event_size: int = EVENT.size, engine: int = 2, tracking: int = 4
+) -> bytes:
+    fields = (version, event_size, 2, 4242, 64 * MIB, EPOCH, engine, tracking)
+    return HEADER.pack(b"GCHEAPLG", *fields)[: VERSION_1_HEADER_SIZE if version == 1 else None]
 
 
 def event(
@@ -84,6 +100,11 @@ def event(
     sizes = (8 * MIB, 3 * MIB, 10 * MIB)
     totals = (faults, faults * 1000, 0)
     return EVENT.pack(sequence, EPOCH + start, length, *sizes, *totals, 0, 0, flags, name)
+
+
+def stall(sequence: int, start: int, length: int, stalled: int, faults: int = 0) -> bytes:
+    fields = (stalled, 3 * MIB, 10 * MIB, faults, faults * 1000, 0)
+    return EVENT.pack(sequence, EPOCH + start, length, *fields, 0, 0, STALL, b"Allocation Stalls")
 
 
 def time_is_up(*_: object) -> None:

@@ -84,7 +84,9 @@ def test_list_shows_owners_only(_: Path) -> None:
         equal((heap["pid"], heap["collector"], heap["cycles"]), (process.pid, "g1", 2))
         equal((heap["command"], heap["max"], heap["threads"]), ("\x1b[1m'\"\nx", 64 * MIB, 1))
         equal(heap["used"], stats(process.pid)["used"])
-        row = rf"{process.pid}:{heap['fd']} +g1 .* \\x1b\[1m'\"\\x0ax\n"
+        equal((heap["engine"], heap["tracking"]), ("kernel", stats(process.pid)["tracking"]))
+        assert heap["tracking"] in ("dirty-bits", "write-faults"), heap
+        row = rf"{process.pid}:{heap['fd']} +g1 +kernel {heap['tracking']} .* \\x1b\[1m'\"\\x0ax\n"
         assert re.search(row, run("list")[0])
 
 
@@ -115,7 +117,9 @@ def test_only_those_who_may_debug_may_inspect(directory: Path) -> None:
 
 def test_stat_follows_a_heap_to_its_end(_: Path) -> None:
     with subject("keep 30000") as process:
-        heading, first, second = run("stat", process.pid, "-n", 2, "-i", "10ms")[0].splitlines()
+        lines = run("stat", process.pid, "-n", 2, "-i", "10ms")[0].splitlines()
+        setup, heading, first, second = lines
+        equal(setup, f"collector: zgc, engine: kernel, tracking: {stats(process.pid)['tracking']}")
         assert "PAUSES" in heading and " - " in first and " - " not in second
         with started(harness.TOOL, "stat", "--json", "-i", "50ms", process.pid) as watcher:
             before = json.loads(read_line(watcher))
@@ -199,7 +203,8 @@ def test_log_streams_and_saves(directory: Path) -> None:
         await_size(log, harness.HEADER.size)
         tell(process, "collect 1")
         events = [json.loads(read_line(watcher))]
-        past = run("log", "--all", "--count", 2, process.pid)[0].splitlines()
+        tracking = stats(process.pid)["tracking"]
+        setup, *past = run("log", "--all", "--count", 2, process.pid)[0].splitlines()
         tell(process, "collect 2", "close")
         output, errors = finish(watcher)
     events += map(json.loads, output.splitlines())
@@ -209,6 +214,10 @@ def test_log_streams_and_saves(directory: Path) -> None:
     equal([event["kind"] for event in events].count("cycle"), 3)
     assert f"{len(events)} events, 0 dropped" in errors
     report = query("report", log)
+    equal(setup, f"collector: zgc, engine: kernel, tracking: {tracking}")
+    equal(
+        {(each["engine"], each["tracking"]) for each in (report, *events)}, {("kernel", tracking)}
+    )
     equal((report["events"], report["cycles"], report["pid"]), (len(events), 3, process.pid))
 
 

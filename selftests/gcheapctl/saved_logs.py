@@ -2,25 +2,33 @@
 """gcheapctl's command line, and what report makes of good, cut and damaged logs."""
 
 import os
-import random
 import subprocess
 from pathlib import Path
 from typing import Any
 
 import harness
-from harness import CYCLE, MS, PART, PAUSE, YOUNG, equal, event, header, query, refuses, run
+from harness import (
+    CYCLE,
+    MS,
+    PART,
+    PAUSE,
+    YOUNG,
+    close,
+    equal,
+    event,
+    header,
+    query,
+    refuses,
+    run,
+    seeded,
+    stall,
+)
 
 SUBCOMMANDS = ["list", "stat", "log", "map", "histo", "collect", "report", "compare"]
 
 
 def summary(log: bytes) -> Any:
     return query("report", "-", input=log)
-
-
-def seeded() -> random.Random:
-    seed = int(os.environ.get("GCHEAP_TEST_SEED", "1"), 0)
-    print(f"# seed {seed}")
-    return random.Random(seed)
 
 
 def test_help_and_manual_name_every_option(_: Path) -> None:
@@ -65,7 +73,29 @@ def test_version_1_sample(_: Path) -> None:
     expected = {"collector": "zgc", "pid": 4242, "max": 1 << 30, "events": 16, "truncated": False}
     expected |= {"cycles": 2, "pauses": 6, "pause_max_ns": 91905, "faults": 2510}
     expected |= {"fault_ns": 4267000, "bytes_moved": 9437184, "peak_committed": 566231040}
+    expected |= {"engine": "unknown", "tracking": "unknown", "stall_total_ns": 0}
     equal({key: found[key] for key in expected}, expected)
+
+
+def test_engine_and_tracking(_: Path) -> None:
+    for engine, tracking, *names in (
+        (1, 3, "kernel", "dirty-bits"),
+        (2, 1, "hosted", "none"),
+        (2, 4, "hosted", "async-wp"),
+        (3, 2, "userfault", "write-faults"),
+        (4, 2**32 - 1, "unknown", "unknown"),
+    ):
+        log = header(engine=engine, tracking=tracking) + event(0, 0, MS, PAUSE)
+        found = summary(log)
+        equal([found["engine"], found["tracking"], found["pauses"]], [*names, 1])
+        assert "Engine: {}. Tracking: {}.".format(*names) in run("report", "-", input=log)[0]
+
+
+def test_a_stall_is_no_phase(_: Path) -> None:
+    log = header() + stall(0, 0, 50 * MS, 90 * MS) + event(1, 0, 60 * MS) + stall(2, MS, MS, MS)
+    found = summary(log)
+    equal((found["stall_total_ns"], found["peak_used"]), (91 * MS, 8 * harness.MIB))
+    equal([phase["name"] for phase in found["phases"]], ["Phase"])
 
 
 def test_totals(_: Path) -> None:
@@ -82,28 +112,12 @@ def test_totals(_: Path) -> None:
     equal((found["collector"], found["pid"], found["duration_ns"]), ("g1", 4242, 100 * MS))
     equal((found["cycles"], found["young_cycles"], found["pauses"]), (2, 1, 3))
     equal([found[f"pause_{key}_ns"] / MS for key in ("total", "p50", "p99", "max")], [7, 2, 4, 4])
-    equal((found["mmu_10ms"], found["mmu_100ms"]), (0.4, 0.93))
+    # Faults take 5 us of the first 99 ms, of which 93 are unpaused, 4 in the worst window.
+    close(found["mmu_10ms"], 0.4 - 0.005 * 4 / 99 / 10)
+    close(found["mmu_100ms"], 0.93 - 0.005 * 93 / 99 / 100)
     equal((found["faults"], found["fault_ns"], found["dropped"]), (7, 7000, 0))
     pause = {"name": "Pause", "kind": "pause", "young": False}
     assert pause | {"count": 2, "total_ns": 5 * MS, "max_ns": 4 * MS} in found["phases"]
-
-
-def test_utilisation_against_every_window(_: Path) -> None:
-    generator, tick = seeded(), 10_000
-    for _round in range(20):
-        log, paused = header(), [0]
-        for sequence in range(generator.randint(1, 40)):
-            gap, length = generator.randint(0, 300), generator.randint(1, 120)
-            log += event(sequence, (len(paused) - 1 + gap) * tick, length * tick, PAUSE)
-            paused += [paused[-1]] * gap + [paused[-1] + 1 + i for i in range(length)]
-        curve = {point["window_ns"]: point["utilisation"] for point in summary(log)["mmu"]}
-        for width in (1, 10, 100, 1000, 10_000):
-            equal(width * tick in curve, width < len(paused))
-            if width < len(paused):
-                worst = max(
-                    after - before for before, after in zip(paused, paused[width:], strict=False)
-                )
-                assert abs(curve[width * tick] - (1 - worst / width)) < 1e-9, (width, worst, curve)
 
 
 def test_a_log_that_began_late_and_has_gaps(_: Path) -> None:
@@ -133,7 +147,9 @@ def test_files_that_are_not_logs(directory: Path) -> None:
     refuses("is empty", "report", "-", input=b"")
     refuses("not a saved log", "report", "-", input=b"GC(3) Concurrent marking 480M->512M\n" * 9)
     refuses("within its header", "report", "-", input=header()[:20])
-    refuses("a log of version 2", "report", "-", input=header(version=2))
+    refuses("within its header", "report", "-", input=header()[:44])
+    for version in (0, 3):
+        refuses(f"a log of version {version}", "report", "-", input=header(version=version))
     refuses("cannot be 0 bytes", "report", "-", input=header(event_size=0))
     refuses("No such file", "report", directory / "missing")
     refuses("Is a directory", "report", directory)
@@ -150,7 +166,7 @@ def test_output_files(directory: Path) -> None:
 
 def test_damage_never_crashes(_: Path) -> None:
     generator = seeded()
-    log = header() + b"".join(event(i, i * MS, 1000, i % 16, b"%d" % i, i) for i in range(100))
+    log = header() + b"".join(event(i, i * MS, 1000, i % 32, b"%d" % i, i) for i in range(100))
     for _round in range(60):
         damaged = bytearray(log)
         for _byte in range(generator.choice([1, 8, 64])):

@@ -33,7 +33,7 @@ CONFIDENCE = 2.05
 HOSTED = ["env", "GCHEAP_OPTIONS=engine=hosted"]
 
 # What is needed of struct gcheap_record_header and struct gcheap_event.
-HEADER = struct.Struct("<12xI24x")
+HEADER = struct.Struct("<12xI32x")
 SEQUENCE_START_LENGTH = struct.Struct("<3Q")
 
 

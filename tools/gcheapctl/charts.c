@@ -34,20 +34,25 @@ void draw_heap(const struct report *report)
 	const struct saved_log *log = &report->log;
 	double peak = fmax(report->summary.peak_committed, report->summary.peak_used);
 	struct plot plot = plot_over_time(report, rounded_axis(BYTES, peak));
+	double reached = 0;
 	struct line line;
 
 	plot_begin(&plot, "Used and committed memory over time");
 	line = line_begin(&plot, "committed");
 	for (size_t i = 0; i < log->count; i++)
-		line_add(&line, ended(log, i), log->events[i].committed);
+		if (event_kind(&log->events[i]) != KIND_STALL)
+			line_add(&line, ended(log, i), log->events[i].committed);
 	line_end(&line);
 
 	line = line_begin(&plot, "used");
 	for (size_t i = 0; i < log->count; i++) {
+		if (event_kind(&log->events[i]) == KIND_STALL)
+			continue;
 		/* A cycle or a pause starts before the events that it contains. */
-		if (!i || started(log, i) >= ended(log, i - 1))
+		if (started(log, i) >= reached)
 			line_add(&line, started(log, i), log->events[i].used_before);
-		line_add(&line, ended(log, i), log->events[i].used_after);
+		reached = ended(log, i);
+		line_add(&line, reached, log->events[i].used_after);
 	}
 	line_end(&line);
 	plot_end(&plot);
@@ -155,9 +160,10 @@ void draw_faults(const struct report *report)
 	plot_begin(&plot, "The running total of time spent in faults");
 	line = line_begin(&plot, "faults");
 	line_add(&line, 0, 0);
-	/* The totals are not brought up to date in a pause. */
+	/* The totals are not brought up to date in a pause, or for a stall. */
 	for (size_t i = 0; i < log->count; i++)
-		if (!(log->events[i].flags & (GCHEAP_EVENT_PAUSE | GCHEAP_EVENT_PART)))
+		if (!(log->events[i].flags &
+		      (GCHEAP_EVENT_PAUSE | GCHEAP_EVENT_PART | GCHEAP_EVENT_STALL)))
 			line_add(&line, ended(log, i),
 				 log->events[i].fault_ns - log_baseline(log)->fault_ns);
 	line_end(&line);

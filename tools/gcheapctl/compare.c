@@ -24,7 +24,7 @@
 #define STATUS_OF_SIGNAL   128
 
 struct run {
-	const char *collector;
+	const char *collector, *engine, *tracking;
 	int status; /* as a shell would give it */
 	size_t logs;
 	struct figure figures[NR_ROWS];
@@ -209,6 +209,8 @@ static void execute(const struct comparison *comparison, struct run *run, const 
 	if (stop_requested())
 		die("interrupted under %s", run->collector);
 	run->logs = visit_logs(directory, prefix, add_log, &summary);
+	run->engine = engine_name(summary.engine);
+	run->tracking = tracking_name(summary.tracking);
 	fill_figures(run, elapsed_ns, &usage, &summary);
 	summary_free(&summary);
 	free(prefix);
@@ -220,6 +222,12 @@ static void print_table(const struct comparison *comparison)
 	printf("%-15s", "");
 	for (size_t i = 0; i < comparison->count; i++)
 		printf("%13s", comparison->runs[i].collector);
+	printf("\n%-15s", "engine");
+	for (size_t i = 0; i < comparison->count; i++)
+		printf("%13s", comparison->runs[i].engine);
+	printf("\n%-15s", "tracking");
+	for (size_t i = 0; i < comparison->count; i++)
+		printf("%13s", comparison->runs[i].tracking);
 	putchar('\n');
 	for (size_t row = 0; row < NR_ROWS; row++) {
 		printf("%-15s", comparison->runs[0].figures[row].label);
@@ -240,6 +248,8 @@ static void print_json(const struct comparison *comparison)
 
 		json_open(NULL, '{');
 		json_string("collector", run->collector);
+		json_string("engine", run->engine);
+		json_string("tracking", run->tracking);
 		for (size_t row = 0; row < NR_ROWS; row++)
 			json_number(run->figures[row].key, run->figures[row].value);
 		json_close('}');

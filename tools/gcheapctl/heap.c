@@ -14,6 +14,7 @@
 
 #include "clock.h"
 #include "heap.h"
+#include "names.h"
 
 #define ANY_FD		   (-1)
 #define RECORDS_PER_CALL   1024
@@ -73,9 +74,16 @@ static int only_heap_of(int pid)
 	return fd;
 }
 
-struct heap open_heap(const char *name)
+/* Our copy is what is checked, because the process can put any file under that number. */
+static bool is_heap_of(int copy, int pid)
 {
 	struct sighting sighting;
+
+	return copy >= 0 && read_sighting(getpid(), copy, pid, &sighting);
+}
+
+struct heap open_heap(const char *name)
+{
 	struct heap heap;
 	int process, fd;
 
@@ -88,8 +96,7 @@ struct heap open_heap(const char *name)
 	heap.fd = pidfd_getfd(process, fd, 0);
 	if (heap.fd < 0 && errno != EBADF)
 		unreachable_process(heap.pid);
-	/* Our copy is what is checked, because the process can put any file under that number. */
-	if (heap.fd < 0 || !read_sighting(getpid(), heap.fd, heap.pid, &sighting))
+	if (!is_heap_of(heap.fd, heap.pid))
 		die("descriptor %d of process %d is not a heap of its own", fd, heap.pid);
 	close(process);
 	return heap;
@@ -111,6 +118,29 @@ struct gcheap_stats heap_stats(const struct heap *heap)
 	if (ioctl(heap->fd, GCHEAP_STATS, &stats))
 		heap_failed(heap, "read");
 	return stats;
+}
+
+struct gcheap_stats peek_stats(const struct sighting *seen)
+{
+	int process = pidfd_open(seen->pid, 0), copy;
+	struct gcheap_stats stats = {};
+
+	if (process < 0)
+		return stats;
+	copy = pidfd_getfd(process, seen->fd, 0);
+	close(process);
+	if (is_heap_of(copy, seen->pid) && ioctl(copy, GCHEAP_STATS, &stats))
+		stats = (struct gcheap_stats){};
+	if (copy >= 0)
+		close(copy);
+	return stats;
+}
+
+void print_setup(const struct gcheap_stats *stats)
+{
+	printf("collector: %s, engine: %s, tracking: %s\n", collector_name(stats->collector),
+	       engine_name(stats->engine), tracking_name(stats->tracking));
+	flush_or_die(stdout, "the output");
 }
 
 /*

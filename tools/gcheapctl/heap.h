@@ -46,6 +46,10 @@ struct heap open_heap(const char *name);
 _Noreturn void heap_failed(const struct heap *heap, const char *action);
 
 struct gcheap_stats heap_stats(const struct heap *heap);
+/** peek_stats() - the statistics of a heap that was seen, or zeros if it cannot be borrowed */
+struct gcheap_stats peek_stats(const struct sighting *seen);
+/** print_setup() - a line that names the collector, the engine and the tracking */
+void print_setup(const struct gcheap_stats *stats);
 /** heap_lasts_until() - sleep until @deadline_ns; returns false as soon as the heap is gone */
 bool heap_lasts_until(const struct heap *heap, uint64_t deadline_ns);
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * gcheapctl list: the heaps of the processes that the caller may inspect.
+ * gcheapctl list: the heaps of the processes that the caller may inspect. Only those of the
+ * kernel's engine can be seen from outside.
  */
 #include <inttypes.h>
 #include <string.h>
@@ -8,6 +9,7 @@
 #include "command.h"
 #include "heap.h"
 #include "json.h"
+#include "names.h"
 
 #define NAME_SIZE 64
 
@@ -24,22 +26,25 @@ static void read_name(int pid, char name[NAME_SIZE])
 	free(path);
 }
 
-static void print_row(const struct sighting *heap, const char *name)
+static void print_row(const struct sighting *heap, const char *name, const char *tracking)
 {
-	printf("%8d:%-4d %-12s %9s %9s %9s %8" PRIu64 " %7" PRIu64 "  ", heap->pid, heap->fd,
-	       heap->collector, amount(BYTES, heap->used).s, amount(BYTES, heap->committed).s,
+	printf("%8d:%-4d %-12s %-6s %-12s %9s %9s %9s %8" PRIu64 " %7" PRIu64 "  ", heap->pid,
+	       heap->fd, heap->collector, engine_name(GCHEAP_KERNEL), tracking,
+	       amount(BYTES, heap->used).s, amount(BYTES, heap->committed).s,
 	       amount(BYTES, heap->max).s, heap->cycles, heap->threads);
 	put_text(stdout, name, NAME_SIZE);
 	putchar('\n');
 }
 
-static void print_json(const struct sighting *heap, const char *name)
+static void print_json(const struct sighting *heap, const char *name, const char *tracking)
 {
 	json_open(NULL, '{');
 	JSON_MEMBER(heap, pid);
 	JSON_MEMBER(heap, fd);
 	json_string("command", name);
 	json_string("collector", heap->collector);
+	json_string("engine", engine_name(GCHEAP_KERNEL));
+	json_string("tracking", tracking);
 	JSON_MEMBER(heap, used);
 	JSON_MEMBER(heap, committed);
 	JSON_MEMBER(heap, max);
@@ -55,16 +60,18 @@ static int run_list(const struct settings *settings)
 	if (settings->json)
 		json_open(NULL, '[');
 	else
-		printf("%8s:%-4s %-12s %9s %9s %9s %8s %7s  %s\n", "PID", "FD", "COLLECTOR", "USED",
-		       "COMMITTED", "MAX", "CYCLES", "THREADS", "COMMAND");
+		printf("%8s:%-4s %-12s %-6s %-12s %9s %9s %9s %8s %7s  %s\n", "PID", "FD",
+		       "COLLECTOR", "ENGINE", "TRACKING", "USED", "COMMITTED", "MAX", "CYCLES",
+		       "THREADS", "COMMAND");
 	for (size_t i = 0; i < found.count; i++) {
+		const char *tracking = tracking_name(peek_stats(&found.items[i]).tracking);
 		char name[NAME_SIZE];
 
 		read_name(found.items[i].pid, name);
 		if (settings->json)
-			print_json(&found.items[i], name);
+			print_json(&found.items[i], name, tracking);
 		else
-			print_row(&found.items[i], name);
+			print_row(&found.items[i], name, tracking);
 	}
 	if (settings->json)
 		json_close(']');

@@ -26,6 +26,7 @@
 struct stream {
 	const struct settings *settings;
 	struct heap heap;
+	const char *engine, *tracking;
 	FILE *saved;
 	uint64_t next; /* sequence number */
 	uint64_t start_ns;
@@ -40,24 +41,35 @@ static void print_event(const struct stream *stream, const struct gcheap_event *
 	printf("%9.3f GC(%u) %s", seconds, event->cycle,
 	       event_kind(event) == KIND_PART ? "  " : "");
 	put_text(stdout, event->name, sizeof(event->name));
+	if (event_kind(event) == KIND_STALL) {
+		printf(" %s within %s\n", amount(NANOSECONDS, event->stalled_ns).s,
+		       amount(NANOSECONDS, event->duration_ns).s);
+		return;
+	}
 	printf("%s %s -> %s (%s) %s\n",
 	       young_suffix(event->name, event->flags & GCHEAP_EVENT_YOUNG),
 	       amount(BYTES, event->used_before).s, amount(BYTES, event->used_after).s,
 	       amount(BYTES, event->committed).s, amount(NANOSECONDS, event->duration_ns).s);
 }
 
-static void print_json(const struct gcheap_event *event, uint64_t dropped)
+static void print_json(const struct stream *stream, const struct gcheap_event *event,
+		       uint64_t dropped)
 {
 	json_open(NULL, '{');
 	JSON_MEMBER(event, sequence);
 	json_integer("dropped", dropped);
+	json_string("engine", stream->engine);
+	json_string("tracking", stream->tracking);
 	JSON_MEMBER(event, cycle);
 	json_name("name", event->name, sizeof(event->name));
 	json_string("kind", kind_name(event_kind(event)));
 	json_boolean("young", event->flags & GCHEAP_EVENT_YOUNG);
 	JSON_MEMBER(event, start_ns);
 	JSON_MEMBER(event, duration_ns);
-	JSON_MEMBER(event, used_before);
+	if (event_kind(event) == KIND_STALL)
+		JSON_MEMBER(event, stalled_ns);
+	else
+		JSON_MEMBER(event, used_before);
 	JSON_MEMBER(event, used_after);
 	JSON_MEMBER(event, committed);
 	JSON_MEMBER(event, faults);
@@ -78,7 +90,7 @@ static void deliver(struct stream *stream, const struct gcheap_event *event)
 	if (stream->saved)
 		fwrite(event, sizeof(*event), 1, stream->saved);
 	if (stream->settings->json) {
-		print_json(event, dropped);
+		print_json(stream, event, dropped);
 	} else if (!stream->saved) {
 		if (dropped)
 			printf("%9s %" PRIu64 " events dropped\n", "...", dropped);
@@ -195,9 +207,13 @@ static int run_log(const struct settings *settings)
 		die("cannot use io_uring: %s (see kernel.io_uring_disabled)", strerror(-error));
 	catch_stop_signals();
 	stream.next = settings->all ? 0 : stats.next_event;
+	stream.engine = engine_name(stats.engine);
+	stream.tracking = tracking_name(stats.tracking);
 	stream.start_ns = now_ns();
 	if (settings->save)
 		stream.saved = create_log(settings->save, &stats, stream.heap.pid, stream.start_ns);
+	else if (!settings->json)
+		print_setup(&stats);
 	follow(&stream, &ring);
 	io_uring_queue_exit(&ring);
 	drain(&stream);

@@ -13,6 +13,29 @@ const char *collector_name(uint64_t collector)
 	return collector < ARRAY_SIZE(names) ? names[collector] : "unknown";
 }
 
+const char *engine_name(uint64_t engine)
+{
+	static const char *const names[] = {
+		[GCHEAP_KERNEL] = "kernel",
+		[GCHEAP_HOSTED] = "hosted",
+		[GCHEAP_USERFAULT] = "userfault",
+	};
+
+	return engine && engine < ARRAY_SIZE(names) ? names[engine] : "unknown";
+}
+
+const char *tracking_name(uint64_t tracking)
+{
+	static const char *const names[] = {
+		[GCHEAP_UNTRACKED] = "none",
+		[GCHEAP_WRITE_FAULTS] = "write-faults",
+		[GCHEAP_DIRTY_BITS] = "dirty-bits",
+		[GCHEAP_ASYNC_PROTECTION] = "async-wp",
+	};
+
+	return tracking && tracking < ARRAY_SIZE(names) ? names[tracking] : "unknown";
+}
+
 const char *phase_name(uint64_t phase)
 {
 	static const char *const names[GCHEAP_NR_PHASES] = {
@@ -37,6 +60,8 @@ const char *phase_name(uint64_t phase)
 
 enum phase_kind event_kind(const struct gcheap_event *event)
 {
+	if (event->flags & GCHEAP_EVENT_STALL)
+		return KIND_STALL;
 	if (event->flags & GCHEAP_EVENT_PAUSE)
 		return KIND_PAUSE;
 	if (event->flags & GCHEAP_EVENT_PART)
@@ -46,7 +71,7 @@ enum phase_kind event_kind(const struct gcheap_event *event)
 
 const char *kind_name(enum phase_kind kind)
 {
-	static const char *const names[] = { "cycle", "pause", "part", "concurrent" };
+	static const char *const names[] = { "cycle", "pause", "part", "concurrent", "stall" };
 
 	return names[kind];
 }

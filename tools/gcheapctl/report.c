@@ -34,7 +34,7 @@ static const struct {
 	  draw_faults },
 	{ "histogram", "Pause histogram", "The number of pauses of each length.", draw_histogram },
 	{ "utilisation", "Minimum mutator utilisation",
-	  "For each length of window, the share of the worst window that was free of pauses. Faults and allocation stalls are not counted.",
+	  "For each length of window, the share of the worst window that was free of pauses, faults and allocation stalls.",
 	  draw_utilisation },
 };
 
@@ -52,9 +52,11 @@ static void put_heading(const struct report *report, const char *path)
 	fprintf(out, "<style>\n%.*s</style>\n</head>\n<body>\n", (int)sizeof(style), style);
 	fprintf(out, "<h1>Process %u under %s</h1>\n<p>", log->header.pid, collector);
 	put_html(out, path, strlen(path));
-	fprintf(out, ": %zu events in %s, from a heap of at most %s.</p>\n", log->count,
+	fprintf(out, ": %zu events in %s, from a heap of at most %s.\n", log->count,
 		amount(NANOSECONDS, log->end_ns - log->start_ns).s,
 		amount(BYTES, log->header.max).s);
+	fprintf(out, "Engine: %s. Tracking: %s.</p>\n", engine_name(log->header.engine),
+		tracking_name(log->header.tracking));
 }
 
 static void put_warnings(const struct report *report)
@@ -172,6 +174,8 @@ static void print_json(const struct report *report)
 	json_open(NULL, '{');
 	JSON_MEMBER(&log->header, pid);
 	json_string("collector", collector_name(log->header.collector));
+	json_string("engine", engine_name(log->header.engine));
+	json_string("tracking", tracking_name(log->header.tracking));
 	JSON_MEMBER(&log->header, max);
 	json_integer("duration_ns", log->end_ns - log->start_ns);
 	json_integer("events", log->count);

@@ -6,12 +6,17 @@
 
 #include "saved.h"
 
-#define LARGEST_EVENT 4096
+#define LARGEST_EVENT	 4096
+#define VERSION_1_HEADER offsetof(struct gcheap_record_header, engine)
 
 static void read_header(FILE *file, const char *path, struct gcheap_record_header *header)
 {
-	size_t size = fread(header, 1, sizeof(*header), file);
+	size_t size = fread(header, 1, VERSION_1_HEADER, file), whole = VERSION_1_HEADER;
 
+	if (size == whole && header->version == GCHEAP_RECORD_VERSION) {
+		whole = sizeof(*header);
+		size += fread((char *)header + size, 1, whole - size, file);
+	}
 	if (ferror(file))
 		die("cannot read %s: %m", path);
 	if (!size)
@@ -19,10 +24,10 @@ static void read_header(FILE *file, const char *path, struct gcheap_record_heade
 	if (memcmp(header->magic, GCHEAP_RECORD_MAGIC, sizeof(header->magic)))
 		die("%s is not a saved log: make one with 'gcheapctl log --save' or record=PATH",
 		    path);
-	if (size < sizeof(*header))
+	if (size < whole)
 		die("%s ends within its header", path);
-	if (header->version != GCHEAP_RECORD_VERSION)
-		die("%s is a log of version %u, and this gcheapctl reads version %u", path,
+	if (!header->version || header->version > GCHEAP_RECORD_VERSION)
+		die("%s is a log of version %u, and this gcheapctl reads versions 1 to %u", path,
 		    header->version, GCHEAP_RECORD_VERSION);
 	if (header->event_size < sizeof(struct gcheap_event) || header->event_size > LARGEST_EVENT)
 		die("%s is damaged: its events cannot be %u bytes each", path, header->event_size);
@@ -83,6 +88,8 @@ FILE *create_log(const char *path, const struct gcheap_stats *stats, int pid, ui
 		.pid = pid,
 		.max = stats->max,
 		.start_ns = start_ns,
+		.engine = stats->engine,
+		.tracking = stats->tracking,
 	};
 	FILE *file = fopen(path, "wbe");
 

@@ -12,7 +12,7 @@
 
 /**
  * struct saved_log - a log in memory
- * @header: as in the file
+ * @header: as in the file; what its version lacks is zero
  * @events: in the order of their sequence numbers
  * @count: of @events
  * @dropped: events that are missing between them

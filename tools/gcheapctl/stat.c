@@ -64,6 +64,7 @@ static const struct {
 	COUNTER(fallbacks),
 	COUNTER(pages_copied_ahead),
 	COUNTER(stall_total_ns),
+	COUNTER(pages_gathered),
 };
 
 static void print_json(const struct sample *sample)
@@ -73,6 +74,8 @@ static void print_json(const struct sample *sample)
 	json_open(NULL, '{');
 	JSON_MEMBER(sample, time_ns);
 	json_string("collector", collector_name(sample->stats.collector));
+	json_string("engine", engine_name(sample->stats.engine));
+	json_string("tracking", tracking_name(sample->stats.tracking));
 	json_string("phase", phase_name(sample->stats.phase));
 	for (size_t i = 0; i < ARRAY_SIZE(counters); i++)
 		json_integer(counters[i].name, *(const __u64 *)(stats + counters[i].offset));
@@ -116,6 +119,8 @@ static int run_stat(const struct settings *settings)
 	struct sample sample = take_sample(&heap), previous = sample;
 	uint64_t start_ns = sample.time_ns, intervals;
 
+	if (!settings->json)
+		print_setup(&sample.stats);
 	for (uint64_t row = 0;; row++) {
 		if (!settings->json &&
 		    (!row || (row % ROWS_PER_HEADING == 0 && isatty(STDOUT_FILENO))))

@@ -5,17 +5,12 @@
 #include <math.h>
 #include <string.h>
 
+#include "losses.h"
 #include "summary.h"
 
 #define SHORTEST_WINDOW_NS 1e4
 #define WINDOW_10_MS	   (3 * WINDOWS_PER_DECADE)
 #define WINDOW_100_MS	   (4 * WINDOWS_PER_DECADE)
-
-/* Times are counted from the start of the log. */
-struct pause {
-	double start;
-	double end;
-};
 
 bool is_phase_of(const struct phase *phase, const struct gcheap_event *event)
 {
@@ -43,7 +38,7 @@ static struct phase *find_phase(struct summary *summary, const struct gcheap_eve
 	return phase;
 }
 
-static void add_event(struct summary *summary, const struct gcheap_event *event)
+static void add_phase(struct summary *summary, const struct gcheap_event *event)
 {
 	struct phase *phase = find_phase(summary, event);
 
@@ -67,54 +62,25 @@ double window_ns(size_t window)
 	return SHORTEST_WINDOW_NS * pow(10, (double)window / WINDOWS_PER_DECADE);
 }
 
-/*
- * Some worst window begins where a pause does. One that then runs past the end of the log holds
- * no more than it would if it were slid back to fit, so it needs no special case.
- */
-static double most_paused(const struct pause *pauses, size_t count, double width)
-{
-	double whole = 0, most = 0;
-	size_t next = 0;
-
-	for (size_t first = 0; first < count && most < width; first++) {
-		double end = pauses[first].start + width;
-
-		for (; next < count && pauses[next].end <= end; next++)
-			whole += pauses[next].end - pauses[next].start;
-		most = fmax(most, whole + (next < count ? fmax(0, end - pauses[next].start) : 0));
-		whole -= pauses[first].end - pauses[first].start;
-	}
-	return fmin(most, width);
-}
-
 static void add_windows(struct summary *summary, const struct saved_log *log)
 {
 	double length = log->end_ns - log->start_ns;
-	struct pause *pauses = NULL;
-	size_t count = 0;
+	struct losses losses = find_losses(log);
 
-	for (const struct gcheap_event *event = log->events; event < log->events + log->count;
-	     event++) {
-		if (event_kind(event) != KIND_PAUSE)
-			continue;
-		pauses = with_room(pauses, count, sizeof(*pauses));
-		pauses[count].start = event->start_ns - log->start_ns;
-		pauses[count++].end = event_end(event) - log->start_ns;
-	}
 	for (size_t i = 0; i < NR_WINDOWS && window_ns(i) <= length; i++) {
-		double share = most_paused(pauses, count, window_ns(i)) / window_ns(i);
+		double share = most_lost(&losses, window_ns(i)) / window_ns(i);
 
-		summary->worst_pause_share[i] = fmax(summary->worst_pause_share[i], share);
+		summary->worst_lost_share[i] = fmax(summary->worst_lost_share[i], share);
 	}
 	summary->longest_log_ns = fmax(summary->longest_log_ns, length);
-	free(pauses);
+	free(losses.points);
 }
 
 double utilisation(const struct summary *summary, size_t window)
 {
 	if (window_ns(window) > summary->longest_log_ns)
 		return NAN;
-	return 1 - summary->worst_pause_share[window];
+	return 1 - summary->worst_lost_share[window];
 }
 
 static int by_value(const void *left, const void *right)
@@ -124,14 +90,27 @@ static int by_value(const void *left, const void *right)
 	return (a > b) - (a < b);
 }
 
+static void add_header(struct summary *summary, const struct gcheap_record_header *header)
+{
+	bool first = !summary->logs++;
+
+	summary->engine = first || summary->engine == header->engine ? header->engine : 0;
+	summary->tracking = first || summary->tracking == header->tracking ? header->tracking : 0;
+}
+
 void summary_add(struct summary *summary, const struct saved_log *log)
 {
 	const struct gcheap_event *baseline = log_baseline(log), *event = baseline;
 	double used = 0, committed = 0;
 
+	add_header(summary, &log->header);
 	for (size_t i = 0; i < log->count; i++) {
+		if (event_kind(&log->events[i]) == KIND_STALL) {
+			summary->stall_total_ns += log->events[i].stalled_ns;
+			continue;
+		}
 		event = &log->events[i];
-		add_event(summary, event);
+		add_phase(summary, event);
 		used = fmax(used, fmax(event->used_before, event->used_after));
 		committed = fmax(committed, event->committed);
 	}
@@ -174,9 +153,11 @@ void summary_figures(const struct summary *s, struct figure figures[NR_FIGURES])
 		{ "mmu_100ms", "MMU at 100 ms", FRACTION, utilisation(s, WINDOW_100_MS) },
 		{ "faults", "faults", COUNT, s->faults },
 		{ "fault_ns", "time in faults", NANOSECONDS, s->fault_ns },
+		{ "stall_total_ns", "time in stalls", NANOSECONDS, s->stall_total_ns },
 		{ "bytes_moved", "moved", BYTES, s->bytes_moved },
-		{ "peak_used", "peak used", BYTES, s->events ? s->peak_used : NAN },
-		{ "peak_committed", "peak committed", BYTES, s->events ? s->peak_committed : NAN },
+		{ "peak_used", "peak used", BYTES, s->nr_phases ? s->peak_used : NAN },
+		{ "peak_committed", "peak committed", BYTES,
+		  s->nr_phases ? s->peak_committed : NAN },
 		{ "dropped", "events dropped", COUNT, s->dropped },
 	};
 

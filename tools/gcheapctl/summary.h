@@ -26,12 +26,14 @@ struct phase {
 
 /* Starts zeroed. Figures are doubles, so that no log can overflow them. */
 struct summary {
+	uint32_t engine, tracking; /* 0 unless every log has the same */
+	size_t logs;
 	double events, dropped;
 	double cycles, young_cycles;
 	double peak_used, peak_committed;
 	double faults, fault_ns, bytes_moved;
-	double pause_total_ns;
-	double worst_pause_share[NR_WINDOWS];
+	double pause_total_ns, stall_total_ns;
+	double worst_lost_share[NR_WINDOWS];
 	double longest_log_ns;
 	double *pauses_ns; /* ascending */
 	size_t nr_pauses;
@@ -47,7 +49,7 @@ void summary_free(struct summary *summary);
 bool is_phase_of(const struct phase *phase, const struct gcheap_event *event);
 
 double window_ns(size_t window);
-/** utilisation() - the least share of any such window that was free of pauses; NAN if none fits */
+/** utilisation() - the least share of any such window that the program had; NAN if none fits */
 double utilisation(const struct summary *summary, size_t window);
 
 struct figure {
@@ -57,7 +59,7 @@ struct figure {
 	double value;
 };
 
-#define NR_FIGURES 15
+#define NR_FIGURES 16
 
 /** summary_figures() - the headline figures, always the same ones in the same order */
 void summary_figures(const struct summary *summary, struct figure figures[NR_FIGURES]);
