@@ -55,6 +55,7 @@ def make_parser() -> argparse.ArgumentParser:
     for flag, default, text in (
         ("--table", "all", "native, guest"),
         ("--workloads", "all", ", ".join(ALL_WORKLOADS)),
+        ("--only", "", f"just the runs that these targets need: {', '.join(plan.NEEDS)}"),
         ("--skip", "", "workloads to leave out"),
         ("--contenders", "", "only these, such as module, hosted-g1, boehm, jdk17-zgc"),
         ("--collectors", "", "more of gcheap's collectors, each beside its namesake, or all"),
@@ -107,6 +108,7 @@ def settings_from(args: argparse.Namespace) -> plan.Settings:
     workloads = chosen("--workloads", args.workloads, ALL_WORKLOADS)
     collectors = chosen("--collectors", args.collectors, contenders.COLLECTORS)
     return plan.Settings(
+        only=chosen("--only", args.only, plan.NEEDS),
         workloads=[name for name in workloads if name not in skipped],
         contenders=chosen("--contenders", args.contenders, (each.name for each in everyone)),
         collectors=[contenders.DEFAULT_COLLECTOR, *collectors],

@@ -2,11 +2,12 @@
 """Tests the runner's scheduling, parsing and arithmetic on made-up runs. Nothing is timed."""
 
 import unittest
+from dataclasses import replace
 from pathlib import Path
 
-from runner.contenders import Contender, Jdk
+from runner.contenders import Contender, Jdk, Launcher
 from runner.execute import execute, read_run
-from runner.plan import Case, Job
+from runner.plan import WORKLOADS, Case, Job, Settings, plan
 from runner.report import target_row
 from runner.results import Results, Run, Table
 from runner.targets import judged
@@ -20,10 +21,14 @@ def timed(contender: str, case: str, *times: float) -> list[Run]:
     return [Run("native", case, contender, values={"elapsed_ns": time}) for time in times]
 
 
+def verdicts(table: str, runs: list[Run], target: str, who: str) -> list[list[str]]:
+    shown = Table(table, Results({}, runs))
+    pairs = [pair for pair in judged(shown) if (pair[0].name, pair[1]) == (target, who)]
+    return [target_row(shown, *pair)[-2:] for pair in pairs]
+
+
 def first_targets(runs: list[Run]) -> list[list[str]]:
-    """The figures and verdicts of T1."""
-    table = Table("native", Results({}, runs))
-    return [target_row(table, *pair)[-2:] for pair in judged(table) if pair[0].name == "T1"]
+    return verdicts("native", runs, "T1", "hosted")
 
 
 class Execution(unittest.TestCase):
@@ -77,6 +82,72 @@ class Targets(unittest.TestCase):
     def test_one_failed_run_voids_the_figure(self) -> None:
         runs = [*self.runs, Run("native", "trees", "hosted", error="crashed")]
         self.assertEqual(first_targets(runs)[0], ["n/a", "failed"])
+
+    def test_the_hosted_tail(self) -> None:
+        runs = [
+            Run("native", case, who, values={"step_p999_ns": p999, "step_max_ns": longest})
+            for case, who, p999, longest in (
+                ("open-loop", "hosted", 1, 6),
+                ("open-loop", "jdk17-zgc", 4, 20),
+                ("open-loop", "jdk25-zgc", 8, 10),
+                ("open-loop", "boehm", 200, 300),
+                ("trees", "hosted", 0, 3),
+                ("trees", "boehm", 0, 60),
+            )
+        ]
+        figures = [["0.25", "met"], ["0.6", "MISSED"], ["0.005", "met"], ["0.02", "MISSED"]]
+        self.assertEqual(verdicts("native", runs, "T3", "hosted"), [*figures, ["0.05", "met"]])
+        self.assertEqual(verdicts("native", runs, "T2", "hosted"), [])
+
+    def test_the_modules_pause_and_tail(self) -> None:
+        runs = [
+            Run("guest", case, who, values={key: value})
+            for case, who, key, value in (
+                ("trees", "module", "pause_max_ns", 2),
+                ("trees", "boehm", "pause_max_ns", 50),
+                ("large-from", "module", "pause_max_ns", 2),
+                ("large-to", "module", "pause_max_ns", 5),
+                ("open-loop", "module", "step_p999_ns", 12),
+                ("open-loop", "malloc", "step_p999_ns", 3),
+            )
+        ]
+        pauses = [["0.04", "met"], ["2.5", "MISSED"]]
+        self.assertEqual(verdicts("guest", runs, "T2", "module"), pauses)
+        self.assertEqual(verdicts("guest", runs, "T3", "module"), [["4", "met"]])
+
+
+class Plans(unittest.TestCase):
+    usual = Settings(
+        only=[],
+        workloads=[name for names in WORKLOADS.values() for name in names],
+        contenders=[],
+        collectors=["zgc"],
+        jdks=[Jdk(Path(), 17), Jdk(Path(), 25)],
+        repeats=3,
+        context_repeats=1,
+        threads=1,
+        scale=0.01,
+        work=1,
+        heap_factor=3,
+        seed=1,
+    )
+    launcher = Launcher(Path(), "", huge_pages=False)
+
+    def test_only_runs_what_gives_each_figure_of_a_target(self) -> None:
+        values = dict.fromkeys(("pause_max_ns", "step_max_ns", "step_p999_ns"), 1.0)
+        for target, table, who, count, rows in (
+            ("T2", "guest", "module", 10, 2),
+            ("T3", "guest", "module", 2, 1),
+            ("T3", "native", "hosted", 12, 5),
+        ):
+            jobs = plan(table, replace(self.usual, only=[target.lower()]), self.launcher)
+            self.assertEqual([job.repeats for job in jobs], [3] * count)
+            runs = [Run(table, job.case.name, job.contender.name, values=values) for job in jobs]
+            self.assertEqual([row[0] for row in verdicts(table, runs, target, who)], ["1"] * rows)
+
+    def test_faults_are_timed_on_the_engines_with_views(self) -> None:
+        jobs = plan("guest", replace(self.usual, workloads=["fault"]), self.launcher)
+        self.assertEqual([job.contender.name for job in jobs], ["module", "userfault"])
 
 
 if __name__ == "__main__":

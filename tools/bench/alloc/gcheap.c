@@ -49,7 +49,7 @@ void heap_reset_peaks(void)
 		die("%s", gch_error());
 }
 
-/* The resident set would count a page once for each view, and miss what no view maps. */
+/* With views, the resident set would count a page once for each, and miss what none maps. */
 void heap_read_stats(struct heap_stats *stats)
 {
 	struct gch_stats own;
@@ -57,7 +57,8 @@ void heap_read_stats(struct heap_stats *stats)
 	if (gch_stats(heap, &own))
 		die("%s", gch_error());
 	*stats = (struct heap_stats){
-		.peak_bytes = own.peak_committed + own.metadata,
+		.peak_bytes = own.engine == GCHEAP_HOSTED ? stats->peak_bytes :
+							    own.peak_committed + own.metadata,
 		.pause_max_ns = own.pause_max_ns,
 		.cycles = own.cycles,
 		.pauses = own.pauses,

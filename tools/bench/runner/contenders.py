@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-ENGINES = {"module": "kernel", "hosted": "hosted"}
+ENGINES = {"module": "kernel", "hosted": "hosted", "userfault": "userfault"}
 TABLE = Path(__file__).resolve().parents[3] / "uapi/gcheap_collectors.h"
 COLLECTORS: list[str] = re.findall(r"^\tX\(\w+, (\w+),", TABLE.read_text(), re.MULTILINE)
 DEFAULT_COLLECTOR = COLLECTORS[0]

@@ -8,7 +8,7 @@ import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
-from .contenders import BenchError
+from .contenders import ENGINES, BenchError
 from .plan import Job
 from .results import Run
 
@@ -83,10 +83,13 @@ def read_run(table: str, job: Job, lines: list[str], status: int) -> Run:
 
 
 def in_guest(jobs: list[Job], timeout: int) -> list[str]:
-    need = max(job.case.limit_bytes() * max(1, job.case.work) for job in jobs)
+    def need(job: Job) -> float:
+        """Peers get room for the JVM's own memory, and for bump, which never frees."""
+        room = 2 if job.contender.family in ENGINES else 4
+        return room * job.case.limit_bytes() * max(1, job.case.work)
+
     seconds = min(timeout * sum(job.repeats for job in jobs), 24 * 3600)
-    # Room for the JVM's own memory, and for bump, which never frees.
-    memory = f"{1024 + int(4 * need) // 2**20}M"
+    memory = f"{1024 + int(max(map(need, jobs))) // 2**20}M"
     return [str(GCHEAP_VM), "--module-only", "--memory", memory, "--timeout", str(seconds), "--"]
 
 

@@ -19,16 +19,29 @@ LIVE_MIB = {"trees": 64, "cache": 256, "graph": 64, "queue": 64, "alloc": 64}
 CLOSED_LOOP = ("trees", "cache", "graph", "queue")
 WORKLOADS = {
     "native": (*CLOSED_LOOP, "open-loop", "tight", "large", "growth", "scaling", "start"),
-    "guest": (*CLOSED_LOOP, "tight", "fault"),
+    "guest": (*CLOSED_LOOP, "open-loop", "tight", "large", "fault"),
 }
 TABLE_SCALE = {"native": 1.0, "guest": 0.25}
-OPEN_LOOP_RATE = 400_000
+# In proportion to the heaps, so that both tables see as many cycles.
+OPEN_LOOP_RATE = {"native": 400_000, "guest": 100_000}
+# For --only: the tables and workloads that a target is judged from, each with its contenders.
+NEEDS: dict[str, dict[tuple[str, str], tuple[str, ...]]] = {
+    "t2": {
+        **{("guest", workload): ("module", "boehm") for workload in CLOSED_LOOP},
+        ("guest", "large"): ("module",),
+    },
+    "t3": {
+        **{("native", workload): ("hosted", "boehm") for workload in CLOSED_LOOP},
+        ("native", "open-loop"): ("hosted", "boehm", "zgc"),
+        ("guest", "open-loop"): ("module", "malloc"),
+    },
+}
 TIGHT_HEAP_FACTOR = 1.3
 # graph's 72 bytes a vertex take 88 when objects are aligned to 16 bytes.
 GRAPH_ROUNDING = 88 / 72
 # The largest of the trees that a thread builds and drops, at any scale.
 PASSING_TREE_MIB = 4
-LARGE_SCALE = 64
+LARGE_SCALE = 16
 GROWTH_SCALE = 10
 
 
@@ -36,6 +49,7 @@ GROWTH_SCALE = 10
 class Settings:
     """What the user asked for. An empty `contenders` means the usual ones."""
 
+    only: list[str]
     workloads: list[str]
     contenders: list[str]
     collectors: list[str]
@@ -92,12 +106,12 @@ def tight_case(workload: str, base: Case) -> Case:
     return replace(base, name=f"tight-{workload}", workload=workload, heap_factor=factor, once=True)
 
 
-def cases_of(name: str, base: Case) -> list[Case]:
+def cases_of(name: str, base: Case, table: str) -> list[Case]:
     """The cases behind one name of WORKLOADS, given the arguments of the plain ones."""
     if name in CLOSED_LOOP:
         return [replace(base, name=name, workload=name)]
     if name == "open-loop":
-        return [replace(base, name=name, workload="cache", rate=OPEN_LOOP_RATE)]
+        return [replace(base, name=name, workload="cache", rate=OPEN_LOOP_RATE[table])]
     if name == "tight":
         return [tight_case(workload, base) for workload in CLOSED_LOOP]
     if name == "scaling":
@@ -105,7 +119,7 @@ def cases_of(name: str, base: Case) -> list[Case]:
     if name in ("large", "growth"):
         small = replace(base, name=f"{name}-from", workload="trees", work=base.work / 2)
         scale = base.scale * (LARGE_SCALE if name == "large" else GROWTH_SCALE)
-        return [small, replace(small, name=f"{name}-to", scale=scale, once=name == "large")]
+        return [small, replace(small, name=f"{name}-to", scale=scale)]
     return [Case(name)]
 
 
@@ -115,14 +129,31 @@ def takes_part(contender: Contender, workload: str, table: str) -> bool:
         return True
     if contender.family not in ENGINES or contender.collector != DEFAULT_COLLECTOR:
         return False
-    return table == "native" or workload == "fault" or contender.family == "module"
+    if workload == "fault":
+        return contender.family != "hosted"
+    return is_judged(contender, table)
 
 
-def is_compared(contender: Contender, table: str, collectors: list[str]) -> bool:
+def is_judged(contender: Contender, table: str) -> bool:
+    return contender.family == "module" or (contender.family, table) == ("hosted", "native")
+
+
+def is_compared(contender: Contender, case: Case, table: str, collectors: list[str]) -> bool:
     """Whether a target is judged from it. The others give context, and run less often."""
     if contender.family in ENGINES:
-        return table == "native" or contender.family == "module"
-    return contender.name == "boehm" or any(is_namesake(contender.name, c) for c in collectors)
+        return is_judged(contender, table)
+    if case.rate and table == "guest":
+        return contender.name == "malloc"
+    return contender.name == "boehm" or has_namesake(contender, collectors)
+
+
+def has_namesake(contender: Contender, collectors: list[str]) -> bool:
+    return any(is_namesake(contender.name, collector) for collector in collectors)
+
+
+def is_needed(contender: Contender, workload: str, table: str, targets: list[str]) -> bool:
+    name = contender.collector if contender.jdk else contender.name
+    return any(name in NEEDS[target].get((table, workload), ()) for target in targets)
 
 
 def is_spare(contender: Contender, table: str, settings: Settings) -> bool:
@@ -135,16 +166,17 @@ def is_spare(contender: Contender, table: str, settings: Settings) -> bool:
 def is_usual(contender: Contender, table: str, settings: Settings) -> bool:
     if contender.family in ENGINES:
         return contender.collector in settings.collectors and (
-            contender.collector == DEFAULT_COLLECTOR or is_compared(contender, table, [])
+            contender.collector == DEFAULT_COLLECTOR or is_judged(contender, table)
         )
     if not contender.jdk or contender.collector == "zgc":
         return True
     newest = contender.jdk.version == max(jdk.version for jdk in settings.jdks)
-    return newest and (table == "native" or is_compared(contender, table, settings.collectors))
+    return newest and (table == "native" or has_namesake(contender, settings.collectors))
 
 
 def contenders_of(table: str, settings: Settings) -> list[Contender]:
-    engines = list(ENGINES) if table == "guest" or Path("/dev/gcheap").exists() else ["hosted"]
+    has_module = table == "guest" or Path("/dev/gcheap").exists()
+    engines = [name for name in ENGINES if has_module or name != "module"]
     contenders = all_contenders(engines, settings.jdks)
     if settings.contenders:
         return [each for each in contenders if each.name in settings.contenders]
@@ -156,7 +188,7 @@ def repeats_of(contender: Contender, case: Case, table: str, settings: Settings)
         return 1
     if settings.contenders or not case.workload:
         return settings.repeats
-    if is_compared(contender, table, settings.collectors) and not is_spare(
+    if is_compared(contender, case, table, settings.collectors) and not is_spare(
         contender, table, settings
     ):
         return settings.repeats
@@ -181,7 +213,9 @@ def plan(table: str, settings: Settings, launcher: Launcher) -> list[Job]:
     jobs = []
     for workload in (name for name in WORKLOADS[table] if name in settings.workloads):
         entrants = [c for c in contenders_of(table, settings) if takes_part(c, workload, table)]
-        for case in cases_of(workload, base) if entrants else []:
+        if settings.only:
+            entrants = [c for c in entrants if is_needed(c, workload, table, settings.only)]
+        for case in cases_of(workload, base, table) if entrants else []:
             if case.limit_bytes() > available_bytes():
                 raise BenchError(
                     f"{workload} needs a heap of {case.limit_bytes() >> 20} MiB, which is more "

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from .plan import WORKLOADS
+from .plan import LARGE_SCALE, WORKLOADS
 from .results import NoFigure, Results, Table
 from .targets import Target, judged
 
@@ -101,6 +101,14 @@ def open_loop_grid(table: Table) -> Grid:
     )
 
 
+def large_grid(table: Table) -> Grid:
+    columns: dict[str, Callable[[str], str]] = {
+        "at 1": partial(with_spread, table, "pause_max_ns", MS, case="large-from"),
+        f"at {LARGE_SCALE}": partial(with_spread, table, "pause_max_ns", MS, case="large-to"),
+    }
+    return grid("Longest pause as the live data grows, ms", table.entrants("large-to"), columns)
+
+
 def fault_grid(table: Table) -> Grid:
     columns: dict[str, Callable[[str], str]] = {
         "heal moved targets": partial(with_spread, table, "heal_ns", US, case="fault"),
@@ -125,6 +133,8 @@ def grids_of(table: Table) -> list[Grid]:
     grids = closed_loop_grids(table) if table.workloads else []
     if table.entrants("open-loop"):
         grids.append(open_loop_grid(table))
+    if table.entrants("large-to"):
+        grids.append(large_grid(table))
     if table.entrants("fault"):
         grids.append(fault_grid(table))
     if rows := [target_row(table, target, who) for target, who in judged(table)]:

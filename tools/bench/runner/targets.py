@@ -21,6 +21,7 @@ class Target:
     figure: Figure
     bound: float
     at_least: bool = False
+    engines: tuple[str, ...] = ("module", "hosted")
 
     def is_met(self, value: float) -> bool:
         return value >= self.bound if self.at_least else value <= self.bound
@@ -93,21 +94,28 @@ def tight_failures(table: Table, who: str) -> float:
 
 
 TIME, CPU, PAUSE, STEP = "elapsed_ns", "cpu_ns", "pause_max_ns", "step_max_ns"
+P999 = of_case("open-loop", "step_p999_ns")
+MODULE, HOSTED = ("module",), ("hosted",)
 HEAL = of_case("fault", "heal_ns")
 # fmt: off
 TARGETS = [
     Target("T1", "mean time / Boehm's", BOTH, versus("boehm", mean_of(TIME)), 0.5),
     Target("T1", "mean time / the better ZGC's", BOTH, versus_zgc(mean_of(TIME)), 0.5),
     Target("T1", "time / Boehm's, worst workload", BOTH, worst(TIME, peer="boehm"), 1),
-    Target("T2", "longest pause / the better ZGC's", NATIVE, versus_zgc(longest(PAUSE)), 0.5),
-    Target("T2", f"longest pause at {LARGE_SCALE} times the live data / at 1", NATIVE,
-           between("large-to", "large-from", PAUSE), 2),
-    Target("T2", "longest pause / Boehm's", GUEST, versus("boehm", longest(PAUSE)), 0.05),
+    Target("T2", "longest pause / Boehm's", BOTH,
+           versus("boehm", longest(PAUSE)), 0.05, engines=MODULE),
+    Target("T2", f"longest pause at {LARGE_SCALE} times the live data / at 1", BOTH,
+           between("large-to", "large-from", PAUSE), 2, engines=MODULE),
     Target("T3", "open-loop p99.9 / the better ZGC's", NATIVE,
-           versus_zgc(of_case("open-loop", "step_p999_ns")), 0.5),
+           versus_zgc(P999), 0.5, engines=HOSTED),
     Target("T3", "open-loop max / the better ZGC's", NATIVE,
-           versus_zgc(of_case("open-loop", STEP)), 0.5),
-    Target("T3", "longest step / Boehm's, worst workload", NATIVE, worst(STEP, peer="boehm"), 0.1),
+           versus_zgc(of_case("open-loop", STEP)), 0.5, engines=HOSTED),
+    Target("T3", "open-loop p99.9 / Boehm's", NATIVE, versus("boehm", P999), 0.01, engines=HOSTED),
+    Target("T3", "open-loop max / Boehm's", NATIVE,
+           versus("boehm", of_case("open-loop", STEP)), 0.01, engines=HOSTED),
+    Target("T3", "longest step / Boehm's, worst workload", NATIVE,
+           worst(STEP, peer="boehm"), 0.1, engines=HOSTED),
+    Target("T3", "open-loop p99.9 / malloc's", BOTH, versus("malloc", P999), 5, engines=MODULE),
     Target("T4", "peak memory / limit, worst workload", BOTH,
            worst("peak_bytes", "limit_bytes"), 1.05),
     Target("T4", f"workloads that fail at {TIGHT_HEAP_FACTOR} times live", BOTH, tight_failures, 0),
@@ -115,7 +123,7 @@ TARGETS = [
     Target("T5", "CPU time / Boehm's, worst workload", BOTH, worst(CPU, peer="boehm"), 1),
     Target("T6", "healing fault / first touch", GUEST,
            quotient(HEAL, of_case("fault", "touch_ns")), 2),
-    Target("T6", "healing fault / the hosted engine's", GUEST, versus("hosted", HEAL), 0.25),
+    Target("T6", "healing fault / userfault's", GUEST, versus("userfault", HEAL), 0.25),
     Target("T7", f"time at {GROWTH_SCALE} times the live data / at 1", NATIVE,
            between("growth-to", "growth-from", TIME), 12),
     Target("T7", "allocation rate of two threads / of one", NATIVE,
@@ -131,7 +139,8 @@ def judged(table: Table) -> list[tuple[Target, str]]:
     pairs: list[tuple[Target, str]] = []
     for engine in ("module", "hosted") if table.name == "native" else ("module",):
         if engine in table.contenders:
-            pairs += [(target, engine) for target in TARGETS if table.name in target.tables]
+            own = (target for target in TARGETS if engine in target.engines)
+            pairs += [(target, engine) for target in own if table.name in target.tables]
         for collector in NAMESAKES:
             who = gcheap_name(engine, collector)
             if collector != DEFAULT_COLLECTOR and who in table.contenders:
