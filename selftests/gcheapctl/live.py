@@ -185,6 +185,9 @@ def test_type_names_stay_text(_: Path) -> None:
 def test_map_shows_roles_and_fullness(_: Path) -> None:
     orders = ("keep 70000", "collect 1", f"big {5 * MIB}", "waste 70000")
     with subject(*orders, collector="g1") as process:
+        # Or a worker that commits ahead could change the heap between two readings.
+        process.send_signal(signal.SIGSTOP)
+        os.waitid(os.P_PID, process.pid, os.WSTOPPED)
         regions = query("map", process.pid)["regions"]
         equal(len(regions) * 2 * MIB, stats(process.pid)["committed"])
         roles = [region["role"] for region in regions]
