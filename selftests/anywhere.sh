@@ -58,7 +58,7 @@ links_statically_beside_any_name()
 	compile static -static names.c
 	[[ $(readelf -l static) != *INTERP* ]]
 	sums ./static
-	[[ ! $(nm -gj --defined-only "$prefix/lib/libgcheap.a" | grep -v '^gch_\|:$\|^$') ]]
+	[[ $(nm -gj --defined-only "$prefix/lib/libgcheap.a" | grep -cvE '^gch_|:$|^$') == 0 ]]
 }
 
 # The sanitizers' shadow memory needs addresses that recent kernels' randomisation may take.
@@ -66,6 +66,8 @@ runs_with_sanitizer()
 {
 	compile "$1" -fsanitize="$1"
 	sums setarch -R "./$1"
+	source=$top/selftests/anywhere/moved.c compile moved -fsanitize="$1"
+	setarch -R ./moved
 }
 
 check "it runs with no options" runs_as_installed

@@ -225,11 +225,13 @@ TEST(workers_start_with_the_first_cycle_in_a_child_too)
 
 TEST_F(every, the_program_collects_if_it_may_start_no_thread)
 {
+	uint64_t threads = threads_now();
+
 	refuse_system_call(SYS_clone3, EAGAIN);
 	refuse_system_call(SYS_clone, EAGAIN);
 	open_with_data(SMALL);
 	work_for_cycles(3);
-	ASSERT_EQ(1, threads_now());
+	ASSERT_EQ(threads, threads_now());
 }
 
 TEST_HARNESS_MAIN

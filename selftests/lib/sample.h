@@ -33,7 +33,7 @@
 	}                                                                   \
 	struct needs_a_semicolon
 
-static struct need {
+struct need {
 	bool (*is_met)(void);
 	const char *name;
 	const char *tests;

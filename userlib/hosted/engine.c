@@ -25,6 +25,7 @@ static int create(struct gc_platform *platform, const struct gcheap_config *conf
 		return PTR_ERR(heap);
 	hosted->memory = (char *)config->base;
 	hosted->span = BIT_ULL(config->span_shift);
+	platform->gate.objects = (struct inproc_objects){ config->base, hosted->span };
 	error = config->flags & GCHEAP_STRESS ? hosted_start_hiding(hosted) : 0;
 	if (error)
 		gc_heap_destroy(heap);

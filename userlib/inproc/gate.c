@@ -28,14 +28,18 @@ void inproc_enter(struct inproc_gate *gate)
 			futex(&gate->state, FUTEX_WAIT, state, NULL);
 	} while (!try_cmpxchg(&gate->state, &state, state + INSIDE));
 	entered = gate;
+	inproc_begin_racing(&gate->objects);
 }
 
 struct inproc_gate *inproc_leave(void)
 {
 	struct inproc_gate *gate = entered;
 
+	if (!gate)
+		return NULL;
+	inproc_end_racing();
 	entered = NULL;
-	if (gate && __atomic_sub_fetch(&gate->state, INSIDE, __ATOMIC_RELEASE) == SHUT)
+	if (__atomic_sub_fetch(&gate->state, INSIDE, __ATOMIC_RELEASE) == SHUT)
 		futex(&gate->state, FUTEX_WAKE, INT_MAX, NULL);
 	return gate;
 }

@@ -8,16 +8,18 @@
 
 #include <pthread.h>
 
-#include <linux/types.h>
+#include "races.h"
 
 /**
  * struct inproc_gate - all zero when it is open and nobody is inside
  * @state: a futex word: twice the number of threads inside, plus one while it is shut
  * @keeper: the thread that shut it, which may still pass
+ * @objects: the heap behind it
  */
 struct inproc_gate {
 	u32 state;
 	pthread_t keeper;
+	struct inproc_objects objects;
 };
 
 /** inproc_enter() - go in, once @gate is open; does nothing with NULL */

@@ -37,7 +37,14 @@
 #define INPROC_ASAN
 #endif
 
-#define READ_ONCE(x)	     __atomic_load_n((volatile typeof(x) *)&(x), __ATOMIC_RELAXED)
+#ifdef INPROC_TSAN
+/** inproc_peek() - @word, or if it lies in an object that the program may be writing, a copy */
+const volatile void *inproc_peek(const volatile void *word);
+#else
+#define inproc_peek(word) (word)
+#endif
+
+#define READ_ONCE(x)	     __atomic_load_n((volatile typeof(x) *)inproc_peek(&(x)), __ATOMIC_RELAXED)
 #define WRITE_ONCE(x, value) __atomic_store_n((volatile typeof(x) *)&(x), value, __ATOMIC_RELAXED)
 
 #endif
