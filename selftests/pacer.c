@@ -158,9 +158,9 @@ static const struct {
 	u64 mib;
 } headrooms[] = {
 	{ "a quarter at first", { SIZED }, false, 41 },
-	{ "then what was measured", { SIZED, .headroom = { 20 * MIB, 30 * MIB } }, false, 21 },
-	{ "for that kind of cycle", { SIZED, .headroom = { 20 * MIB, 30 * MIB } }, true, 31 },
-	{ "a sixteenth at least", { SIZED, .headroom = { 1 } }, false, 11 },
+	{ "then what was measured", { SIZED, .headroom = { 25 * MIB, 30 * MIB } }, false, 26 },
+	{ "for that kind of cycle", { SIZED, .headroom = { 25 * MIB, 30 * MIB } }, true, 31 },
+	{ "an eighth at least", { SIZED, .headroom = { 1 } }, false, 21 },
 	{ "two fifths at most", { SIZED, .headroom = { 900 * MIB } }, false, 65 },
 	{ "an eighth when outrun", { SIZED, .headroom = { 900 * MIB }, .outrun = { true } }, false, 21 },
 	{ "snapshots come on top", { SIZED, .for_snapshots = 5 * MIB }, false, 46 },

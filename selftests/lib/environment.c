@@ -21,8 +21,7 @@ void fail_at(const char *file, int line, const char *format, ...)
 	abort();
 }
 
-/* Whether the last setting of @name in GCHEAP_OPTIONS starts with @value, as selftests/run has it. */
-static bool has_option(const char *name, const char *value)
+bool has_option(const char *name, const char *value)
 {
 	const char *text = getenv("GCHEAP_OPTIONS") ?: "", *last = NULL;
 

@@ -48,6 +48,8 @@ static inline void check_equal(const char *file, int line, const char *text, uin
 /** engine_under_test() - the enum gcheap_engine that GCHEAP_OPTIONS picks */
 unsigned int engine_under_test(void);
 bool on_module(void);
+/** has_option() - whether the last setting of @name in GCHEAP_OPTIONS starts with @value */
+bool has_option(const char *name, const char *value);
 /** has_views() - and so flips, healing, snapshots and relocation while the program runs */
 bool has_views(void);
 bool has_no_views(void);

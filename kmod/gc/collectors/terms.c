@@ -61,14 +61,6 @@ struct gc_terms gc_terms_for(struct gc_heap *heap, u32 wanted, bool young, u8 tr
 	return terms;
 }
 
-/* If the last pause is going to scan most pages anyway, tracking them only slows the program. */
-static void spare_tracking(struct gc_heap *heap, struct gc_terms *terms, u32 wanted)
-{
-	if (!plat_engine.has_views && !terms->young && wanted & GC_WANT_DUE &&
-	    gc_outwrites_rounds(heap))
-		terms->tracker = GC_UNTRACKED;
-}
-
 static void overrule(struct gc_terms *terms, u32 wanted)
 {
 	if (terms->tracking == GC_STOPPED || !plat_engine.has_views)
@@ -88,7 +80,6 @@ struct gc_terms gc_sticky_terms(struct gc_heap *heap, u32 wanted, u8 tracking)
 	struct gc_terms terms = gc_terms_for(heap, wanted, gc_young_will_do(heap, wanted),
 					     tracking);
 
-	spare_tracking(heap, &terms, wanted);
 	overrule(&terms, wanted);
 	return terms;
 }
@@ -108,7 +99,6 @@ struct gc_terms gc_quick_terms(struct gc_heap *heap, u32 wanted)
 		terms.tracking = GC_INCREMENTAL_UPDATE;
 		terms.fall_back_after = SHORT_PAUSE_PAGES;
 	}
-	spare_tracking(heap, &terms, wanted);
 	overrule(&terms, wanted);
 	return terms;
 }

@@ -73,7 +73,7 @@ u64 gc_headroom(const struct gc_decisions *decisions, bool young)
 	u64 free = gc_beyond_live(&decisions->size);
 	u64 headroom = decisions->outrun[young] ? free / 8 :
 						  clamp(decisions->headroom[young] ?: free / 4,
-							free / 16, free * 2 / 5);
+							free / 8, free * 2 / 5);
 
 	return headroom + min_t(u64, GCHEAP_REGION_SIZE / 2, free / 16) +
 	       (young ? 0 : min(decisions->for_snapshots, free / 4));

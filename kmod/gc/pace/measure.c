@@ -24,9 +24,12 @@ void gc_pace_start(struct gc_heap *heap, bool young)
 {
 	struct gc_pacer *pacer = heap->pacer;
 	const struct gc_decisions *decisions = &pacer->decisions;
-	u64 work = decisions->expected_work[young] ?: gc_used_bytes(heap) / 128;
+	u64 work = decisions->expected_ns[young] ? decisions->expected_work[young] :
+						   gc_used_bytes(heap) / 128;
 
 	pacer->started = read_counts(heap);
+	WRITE_ONCE(pacer->started_ns, pacer->started.ns);
+	WRITE_ONCE(pacer->full_ns, decisions->expected_ns[false]);
 	WRITE_ONCE(pacer->runway, gc_runway(heap));
 	WRITE_ONCE(pacer->expected_work, work);
 	WRITE_ONCE(pacer->expected_ns, decisions->expected_ns[young] ?: work * 20);

@@ -54,7 +54,8 @@ struct gc_pacer {
 
 	/* For the cycle that is running. */
 	u64 runway; /* room at its start */
-	u64 expected_work, expected_ns;
+	u64 started_ns, expected_work, expected_ns;
+	u64 full_ns; /* of the last full marking */
 	bool outrun;
 
 	atomic64_t external;

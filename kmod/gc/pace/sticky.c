@@ -5,12 +5,20 @@
  */
 #include "pace.h"
 
+#define LITTLE_WORK 200000U /* objects, which take about a millisecond */
 #define MIN_HELP_NS (30 * NSEC_PER_USEC)
-#define MAX_HELP_NS NSEC_PER_MSEC
+#define MAX_HELP_NS (4 * NSEC_PER_MSEC)
 
-/* Of the marking, in 16ths, by the work that the last one of its kind took. */
+static bool has_overrun(struct gc_heap *heap)
+{
+	return atomic64_read(&gc_main_trace(heap)->scanned) >
+	       READ_ONCE(heap->pacer->expected_work) * 5 / 4 + LITTLE_WORK;
+}
+
+/* Of the marking, in 16ths, by the work that the last one of its kind took; half if it is past that. */
 static u64 part_left(struct gc_heap *heap)
 {
+	u64 scanned = atomic64_read(&gc_main_trace(heap)->scanned);
 	u64 expected = READ_ONCE(heap->pacer->expected_work) + 1;
 	u8 phase = READ_ONCE(heap->run->schedule.phase);
 
@@ -18,10 +26,7 @@ static u64 part_left(struct gc_heap *heap)
 		return 16;
 	if (phase > GCHEAP_PHASE_MARK_END)
 		return 1;
-	return 16 - 14 *
-			    min_t(u64, expected,
-				  atomic64_read(&heap->marking->traces[GC_MARKING].scanned)) /
-			    expected;
+	return has_overrun(heap) ? 8 : 16 - 14 * min(expected, scanned) / expected;
 }
 
 static bool is_behind(struct gc_heap *heap)
@@ -47,10 +52,15 @@ static bool is_behind(struct gc_heap *heap)
 /* Long enough for grants at this rate to make the runway last until the marking has ended. */
 static u64 help_ns(struct gc_heap *heap)
 {
+	const struct gc_pacer *pacer = heap->pacer;
 	u64 grants = gc_runway(heap) / (3 * GCHEAP_BLOCK_SIZE / 2) + 1;
+	u64 ns = READ_ONCE(pacer->expected_ns);
 
-	return clamp_t(u64, READ_ONCE(heap->pacer->expected_ns) * part_left(heap) / 16 / grants,
-		       MIN_HELP_NS, MAX_HELP_NS);
+	/* Even a young marking may turn out to be as long as a full one. */
+	if (has_overrun(heap))
+		ns = 2 *
+		     max(READ_ONCE(pacer->full_ns), ktime_get_ns() - READ_ONCE(pacer->started_ns));
+	return clamp_t(u64, ns * part_left(heap) / 16 / grants, MIN_HELP_NS, MAX_HELP_NS);
 }
 
 static int has_caught_up(struct gc_heap *heap, const struct gc_waiter *waiter)

@@ -9,19 +9,23 @@
 
 #include "../run/run.h"
 
+/* A round of incremental update. All but the times are in pages, or pages' worth of scanning. */
+struct gc_round {
+	u64 ns, work, written, allocated, stalled_ns;
+};
+
 struct gc_phases {
 	u8 old_view; /* not yet torn down */
 	u8 last_mapped;
 	u32 healed_epoch; /* the last flip after which everything was healed */
 
-	u32 left_dirty;	     /* blocks, after the last round of write-protecting */
-	u64 faults_at_start; /* of the marking */
-	u64 work;	     /* of the marking, by the end of the last round of precleaning */
-	u64 scanned;	     /* when the library last gave its roots */
-	u64 last_round;	     /* that round's own */
-	u64 first_trace;     /* the same, for all that came before the first round */
-	u32 allowance;	     /* pages' worth of work that the last pause may do */
-	u64 deadline_ns;     /* of the marking in a pause */
+	u32 left_dirty;	       /* blocks, after the last round of write-protecting */
+	u64 faults_at_start;   /* of the marking */
+	struct gc_round round; /* the running totals when it began */
+	u64 last_work;	       /* of the round before */
+	u32 allowance;	       /* pages' worth of work that the last pause may do */
+	u64 scanned;	       /* when the library last gave its roots */
+	u64 deadline_ns;       /* of the marking in a pause */
 	atomic64_t incremental_markings, copied_ahead;
 
 	u64 plan_floor;	 /* free blocks that the plan leaves to the program */

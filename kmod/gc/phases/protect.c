@@ -86,7 +86,7 @@ static enum gc_outcome begin_survivors(struct gc_heap *heap)
 {
 	const struct gc_terms *terms = gc_terms(heap);
 
-	if (!gc_marks_incrementally(heap) || terms->tracker == GC_UNTRACKED)
+	if (!gc_marks_incrementally(heap))
 		return GC_SKIP;
 	gc_set_tracker(heap, terms->tracker);
 	return terms->flips ? GC_SKIP : GC_NEXT;

@@ -12,18 +12,32 @@
 #define FIRST_ALLOWANCE 24U		    /* pages */
 #define PAGE_WORK	(GC_PAGE_WORDS / 4) /* what the tracer counts for a page full of slots */
 #define PAGE_NS		1000U
+#define LEAD_NS		(250 * NSEC_PER_USEC) /* a short round */
 #define CAUGHT_UP_PAGES 128U
 #define CAUGHT_UP_TRIES 16U
 #define FEW_FAULTS	64U
 
-/* Since the last call. A page costs something however little is marked on it. */
-static u64 take_work(struct gc_heap *heap)
+static struct gc_round read_counts(struct gc_heap *heap)
 {
-	u64 before = heap->phases->work;
+	u64 rescanned = atomic64_read(&heap->marking->rescanned);
 
-	heap->phases->work = atomic64_read(&gc_main_trace(heap)->scanned) +
-			     atomic64_read(&heap->marking->rescanned) * PAGE_WORK / 4;
-	return (heap->phases->work - before) / PAGE_WORK;
+	return (struct gc_round){
+		.ns = ktime_get_ns(),
+		/* A page costs something however little is marked on it. */
+		.work = atomic64_read(&gc_main_trace(heap)->scanned) / PAGE_WORK + rescanned / 4,
+		.written = gc_totals(heap).of[GC_PAGES_GATHERED],
+		.allocated = gc_allocated(heap) / GC_PAGE_SIZE,
+		.stalled_ns = atomic64_read(&heap->run->counters.stall_total_ns),
+	};
+}
+
+static struct gc_round measure_round(struct gc_heap *heap)
+{
+	struct gc_round now = read_counts(heap), then = heap->phases->round;
+
+	return (struct gc_round){ now.ns - then.ns, now.work - then.work,
+				  now.written - then.written, now.allocated - then.allocated,
+				  now.stalled_ns - then.stalled_ns };
 }
 
 static void allow(struct gc_heap *heap, u64 pages)
@@ -34,10 +48,7 @@ static void allow(struct gc_heap *heap, u64 pages)
 void gc_begin_updating(struct gc_heap *heap)
 {
 	heap->phases->allowance = FIRST_ALLOWANCE;
-	heap->phases->first_trace = 0;
-	heap->phases->last_round = 0;
-	if (gc_terms(heap)->tracker == GC_UNTRACKED)
-		allow(heap, U64_MAX);
+	heap->phases->last_work = U32_MAX;
 	if (gc_terms(heap)->fall_back_after != GC_NO_LIMIT)
 		heap->phases->faults_at_start = gc_totals(heap).of[GC_WRITE_FAULTS];
 }
@@ -49,19 +60,17 @@ u64 gc_allowance_ns(struct gc_heap *heap)
 
 enum gc_outcome gc_put_off_remark(struct gc_heap *heap)
 {
-	gc_set_lagging(heap, gc_cycle(heap)->retries);
+	if (gc_cycle(heap)->retries)
+		gc_set_lagging(heap, true);
 	allow(heap, heap->phases->allowance * 3ULL / 2);
 	return GC_RETRY;
 }
 
 static enum gc_outcome begin_round(struct gc_heap *heap)
 {
-	if (!gc_marks_incrementally(heap) || gc_terms(heap)->tracker == GC_UNTRACKED)
+	if (!gc_marks_incrementally(heap))
 		return GC_SKIP;
-	heap->phases->first_trace =
-		heap->phases->first_trace ?:
-			atomic64_read(&gc_main_trace(heap)->scanned) / PAGE_WORK + 1;
-	take_work(heap);
+	heap->phases->round = read_counts(heap);
 	return GC_NEXT;
 }
 
@@ -82,25 +91,57 @@ static bool gives_up(struct gc_heap *heap)
 		gc_totals(heap).of[GC_WRITE_FAULTS] - heap->phases->faults_at_start > FEW_FAULTS);
 }
 
+/*
+ * A program that allocates fast is always ahead of the marker by what it has just made, which takes
+ * two scans. Holding it back would slow it for longer than a pause for that much does.
+ */
+static void allow_for_allocation(struct gc_heap *heap, const struct gc_round *round)
+{
+	if (gc_terms(heap)->fall_back_after == GC_NO_LIMIT)
+		allow(heap, 2 * round->allocated * LEAD_NS / max_t(u64, round->ns, LEAD_NS));
+}
+
+/* Rounds have to shrink faster to be worth it if the program is stalled by them. */
+static bool has_shrunk(struct gc_heap *heap, const struct gc_round *round)
+{
+	u64 last = heap->phases->last_work;
+
+	return round->work < (round->stalled_ns > round->ns / 4 ? last / 2 : last - last / 8);
+}
+
+/* A program that is ahead by allocating can be made to help. One that is by writing has to be stopped. */
+static void catch_up(struct gc_heap *heap, const struct gc_round *round)
+{
+	u64 pages = READ_ONCE(heap->space->claimed) * GC_BLOCK_PAGES;
+
+	if (round->written < round->work / 2 && !heap->marking->lagging) {
+		gc_set_lagging(heap, true);
+		return;
+	}
+	allow(heap, round->work + round->work / 2);
+	/* A few pages that are always being written are no reason to take snapshots. */
+	if (round->written > pages / 8)
+		gc_set_outwritten(heap, true);
+}
+
 static enum gc_outcome end_round(struct gc_heap *heap)
 {
+	struct gc_round round = measure_round(heap);
 	struct gc_phases *phases = heap->phases;
-	u64 round = take_work(heap), last = phases->last_round;
-	bool shrinks = !last || round < last - last / 8;
 
-	if (!shrinks) {
-		allow(heap, round + round / 2);
-		/* A few pages that are always being written are no reason to stop tracking the rest. */
-		gc_set_outwritten(heap, round > phases->first_trace / 2);
-	}
+	allow_for_allocation(heap, &round);
+	if (round.work > phases->allowance && !has_shrunk(heap, &round))
+		catch_up(heap, &round);
 	/* A young marking's marks are kept, and are sound for one that starts afresh. */
 	if (gives_up(heap)) {
 		gc_stop_marking(heap);
 		return GC_FALL_BACK;
 	}
-	phases->last_round = round > phases->allowance ? round : 0;
-	if (phases->last_round)
+	if (round.work > phases->allowance) {
+		phases->last_work = round.work;
 		return GC_AGAIN;
+	}
+	phases->last_work = U32_MAX;
 	if (!plat_engine.has_views || gc_traps_writes(heap))
 		return GC_NEXT;
 	/* Gathering takes as long as the heap is large, so the pause is left only what has faulted. */

@@ -89,7 +89,7 @@ enum gc_compaction {
  * @paused: it is one pause, whatever its steps say
  * @flips: marking starts with a flip
  * @tracking: enum gc_tracking
- * @tracker: enum gc_tracker, for incremental update; if untracked, the last pause scans every page
+ * @tracker: enum gc_tracker, for incremental update
  * @strongest: enum gc_scan: references of the kinds up to this one keep their targets
  * @holes: enum gc_holes
  * @compaction: enum gc_compaction
