@@ -35,6 +35,7 @@ static void show_heap(struct seq_file *out, struct gc_platform *platform)
 	gc_read_stats(platform->heap, &stats);
 	show(out, "pid", owner_of(platform, out));
 	seq_printf(out, "gcheap-collector:\t%s\n", gc_collector_name(platform->heap));
+	show(out, "tracking", stats.tracking);
 	show(out, "workers", gc_heap_config(platform->heap)->workers);
 	show(out, "threads", stats.threads);
 	show(out, "max", stats.max);

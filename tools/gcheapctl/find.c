@@ -32,6 +32,7 @@ static void read_number(const char *key, const char *value, struct sighting *sig
 		{ "max", &sighting->max },
 		{ "cycles", &sighting->cycles },
 		{ "threads", &sighting->threads },
+		{ "tracking", &sighting->tracking },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++)

@@ -120,22 +120,6 @@ struct gcheap_stats heap_stats(const struct heap *heap)
 	return stats;
 }
 
-struct gcheap_stats peek_stats(const struct sighting *seen)
-{
-	int process = pidfd_open(seen->pid, 0), copy;
-	struct gcheap_stats stats = {};
-
-	if (process < 0)
-		return stats;
-	copy = pidfd_getfd(process, seen->fd, 0);
-	close(process);
-	if (is_heap_of(copy, seen->pid) && ioctl(copy, GCHEAP_STATS, &stats))
-		stats = (struct gcheap_stats){};
-	if (copy >= 0)
-		close(copy);
-	return stats;
-}
-
 void print_setup(const struct gcheap_stats *stats)
 {
 	printf("collector: %s, engine: %s, tracking: %s\n", collector_name(stats->collector),

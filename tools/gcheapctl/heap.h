@@ -17,7 +17,7 @@ struct sighting {
 	int fd;
 	uint64_t id;
 	char collector[32];
-	uint64_t used, committed, max, cycles, threads;
+	uint64_t used, committed, max, cycles, threads, tracking;
 };
 
 struct sightings {
@@ -46,8 +46,6 @@ struct heap open_heap(const char *name);
 _Noreturn void heap_failed(const struct heap *heap, const char *action);
 
 struct gcheap_stats heap_stats(const struct heap *heap);
-/** peek_stats() - the statistics of a heap that was seen, or zeros if it cannot be borrowed */
-struct gcheap_stats peek_stats(const struct sighting *seen);
 /** print_setup() - a line that names the collector, the engine and the tracking */
 void print_setup(const struct gcheap_stats *stats);
 /** heap_lasts_until() - sleep until @deadline_ns; returns false as soon as the heap is gone */

@@ -26,17 +26,17 @@ static void read_name(int pid, char name[NAME_SIZE])
 	free(path);
 }
 
-static void print_row(const struct sighting *heap, const char *name, const char *tracking)
+static void print_row(const struct sighting *heap, const char *name)
 {
 	printf("%8d:%-4d %-12s %-6s %-12s %9s %9s %9s %8" PRIu64 " %7" PRIu64 "  ", heap->pid,
-	       heap->fd, heap->collector, engine_name(GCHEAP_KERNEL), tracking,
+	       heap->fd, heap->collector, engine_name(GCHEAP_KERNEL), tracking_name(heap->tracking),
 	       amount(BYTES, heap->used).s, amount(BYTES, heap->committed).s,
 	       amount(BYTES, heap->max).s, heap->cycles, heap->threads);
 	put_text(stdout, name, NAME_SIZE);
 	putchar('\n');
 }
 
-static void print_json(const struct sighting *heap, const char *name, const char *tracking)
+static void print_json(const struct sighting *heap, const char *name)
 {
 	json_open(NULL, '{');
 	JSON_MEMBER(heap, pid);
@@ -44,7 +44,7 @@ static void print_json(const struct sighting *heap, const char *name, const char
 	json_string("command", name);
 	json_string("collector", heap->collector);
 	json_string("engine", engine_name(GCHEAP_KERNEL));
-	json_string("tracking", tracking);
+	json_string("tracking", tracking_name(heap->tracking));
 	JSON_MEMBER(heap, used);
 	JSON_MEMBER(heap, committed);
 	JSON_MEMBER(heap, max);
@@ -64,14 +64,13 @@ static int run_list(const struct settings *settings)
 		       "COLLECTOR", "ENGINE", "TRACKING", "USED", "COMMITTED", "MAX", "CYCLES",
 		       "THREADS", "COMMAND");
 	for (size_t i = 0; i < found.count; i++) {
-		const char *tracking = tracking_name(peek_stats(&found.items[i]).tracking);
 		char name[NAME_SIZE];
 
 		read_name(found.items[i].pid, name);
 		if (settings->json)
-			print_json(&found.items[i], name, tracking);
+			print_json(&found.items[i], name);
 		else
-			print_row(&found.items[i], name, tracking);
+			print_row(&found.items[i], name);
 	}
 	if (settings->json)
 		json_close(']');
