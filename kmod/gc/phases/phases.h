@@ -72,7 +72,9 @@ void gc_rescan_remembered(struct gc_worker *worker, struct gc_region *region);
 
 /* update.c */
 
-extern const struct gc_verb gc_preclean;	/* GC_FALL_BACK, if the terms say so */
+extern const struct gc_verb gc_rescan_written;
+extern const struct gc_verb
+	gc_end_round; /* GC_BACK for another; GC_FALL_BACK, if the terms say so */
 extern const struct gc_verb gc_gather_written;	/* paused */
 extern const struct gc_verb gc_remark;		/* paused; GC_RETRY if too much has been written */
 extern const struct gc_verb gc_until_caught_up; /* GC_RETRY while a last pause would be long */
@@ -108,7 +110,7 @@ extern const struct gc_verb gc_end_compaction; /* once its sources are free */
 #define GC_PREPARE_MARKING    &gc_clear_marks, &gc_protect_new, &gc_protect_all, &gc_track_survivors
 #define GC_START_MARKING      &gc_protect_rest, &gc_start_marking, &gc_flip, &gc_scan_roots
 #define GC_MARK		      &gc_copy_ahead, &gc_mark_other_roots, &gc_mark_remembered, &gc_mark
-#define GC_PRECLEAN	      &gc_preclean
+#define GC_PRECLEAN	      &gc_rescan_written, &gc_end_round
 #define GC_END_MARKING	      &gc_gather_written, &gc_remark, &gc_end_marking
 #define GC_PROCESS_REFERENCES &gc_clear_weak, &gc_finalize, &gc_clear_phantom
 

@@ -139,18 +139,27 @@ static enum gc_outcome end_round(struct gc_heap *heap)
 	}
 	if (round.work > phases->allowance) {
 		phases->last_work = round.work;
-		return GC_AGAIN;
+		return GC_BACK;
 	}
 	phases->last_work = U32_MAX;
 	if (!plat_engine.has_views || gc_traps_writes(heap))
 		return GC_NEXT;
 	/* Gathering takes as long as the heap is large, so the pause is left only what has faulted. */
 	gc_set_tracker(heap, GC_TRAPPED);
-	return GC_AGAIN;
+	return GC_BACK;
 }
 
-const struct gc_verb gc_preclean = { begin_round, rescan_written, gc_mark_slice, end_round,
-				     GC_SET_EXPOSED };
+static enum gc_outcome skip_unless_incremental(struct gc_heap *heap)
+{
+	return gc_marks_incrementally(heap) ? GC_NEXT : GC_SKIP;
+}
+
+/*
+ * Rule "cleared before scanned" needs two verbs. A marker may read an object before its mark can be
+ * seen, and a rescan at the same time would pass it over and leave its page clean.
+ */
+const struct gc_verb gc_rescan_written = { begin_round, rescan_written, .set = GC_SET_EXPOSED };
+const struct gc_verb gc_end_round = { skip_unless_incremental, NULL, gc_mark_slice, end_round };
 
 static enum gc_outcome begin_gathering(struct gc_heap *heap)
 {

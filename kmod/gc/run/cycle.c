@@ -311,7 +311,9 @@ static enum move after_verb(struct gc_heap *heap, struct gc_cycle *cycle, enum g
 		return STUCK;
 	if (outcome == GC_RETRY || outcome == GC_FALL_BACK)
 		return end_step(heap, cycle, outcome);
-	if (outcome != GC_AGAIN)
+	if (outcome == GC_BACK)
+		cycle->verb--;
+	else if (outcome != GC_AGAIN)
 		cycle->verb += outcome == GC_OMIT ? 2 : 1;
 	cycle->stage = GC_BEGINNING;
 	return GO_ON;

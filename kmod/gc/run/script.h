@@ -16,6 +16,7 @@ enum gc_outcome {
 	GC_OMIT,      /* pass over the verb after this one */
 	GC_WAIT,      /* from begin: ask again when something has changed */
 	GC_AGAIN,     /* run this verb once more */
+	GC_BACK,      /* go back to the verb before this one */
 	GC_RETRY,     /* give up this step, run its `retry`, and come back */
 	GC_FALL_BACK, /* start the table again, marking from a snapshot */
 };

@@ -12,6 +12,7 @@
 #include "run.h"
 
 #define MIN_THREADS 64U
+#define TID_MASK    GENMASK(21, 0) /* as the kernel has them; made-up ones cannot all share a bucket */
 
 static size_t table_bytes(u32 capacity)
 {
@@ -157,7 +158,10 @@ static int read_record(u64 address, u32 *tid, u32 *blocked)
 {
 	struct gcheap_thread __user *record = u64_to_user_ptr(address);
 
-	return get_user(*blocked, &record->blocked) || get_user(*tid, &record->tid) ? -EFAULT : 0;
+	if (get_user(*blocked, &record->blocked) || get_user(*tid, &record->tid))
+		return -EFAULT;
+	*tid &= TID_MASK;
+	return 0;
 }
 
 int gc_read_record(struct gc_heap *heap, struct gc_thread *thread, u32 *blocked)
