@@ -125,6 +125,36 @@ TEST_F(every, a_child_drops_the_other_threads_and_their_roots)
 	join_thread(two);
 }
 
+/* No safepoint stops this thread, and its commands take the collector's locks. */
+static void *keep_asking(void *changes_roots)
+{
+	static void *slot;
+
+	for (stage++; stage < 3;) {
+		CHECK(census_of(gc.node) >= NODES);
+		CHECK(heap_stats().threads);
+		if (changes_roots)
+			CHECK(!gch_add_roots(gc.heap, &slot, 1) &&
+			      !gch_remove_roots(gc.heap, &slot));
+	}
+	return NULL;
+}
+
+TEST(a_child_inherits_no_lock_from_threads_that_are_not_attached)
+{
+	open_heap(QUIET);
+	GCH_ROOTS(gc.thread, &list);
+	list = new_list(gc.thread, NODES);
+	pthread_t one = start_thread(keep_asking, NULL), two = start_thread(keep_asking, &list);
+
+	await(gc.thread, &stage, 2);
+	for (size_t i = 0; i < scaled(100, 4); i++)
+		CHECK_EQ(0, wait_for_child(start_child(be_alone, NULL)));
+	stage++;
+	join_thread(one);
+	join_thread(two);
+}
+
 TEST(fork_is_no_cancellation_point)
 {
 	pid_t child = 0;

@@ -9,6 +9,7 @@
 #include <sys/eventfd.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 
 #include "fixture.h"
 #include "lib/host.h"
@@ -161,6 +162,47 @@ TEST(a_closed_heap_descriptor_is_made_again_and_is_no_other_heaps)
 	ASSERT_FALSE(is_readable(gch_fd(other)));
 	gch_close(other);
 }
+
+/* How many of the process's descriptors are for the pagemap of process @pid. */
+static int count_pagemaps(pid_t pid)
+{
+	char pattern[64];
+	int count = 0;
+
+	snprintf(pattern, sizeof(pattern), "/proc/%d/*pagemap", pid);
+	for (int fd = 0; fd < END_FD; fd++) {
+		char link[64], path[128] = {};
+
+		snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
+		count += readlink(link, path, sizeof(path) - 1) > 0 && !fnmatch(pattern, path, 0);
+	}
+	return count;
+}
+
+static void track_own_pages(void *unused)
+{
+	CHECK_EQ(GCHEAP_ASYNC_PROTECTION, heap_stats().tracking);
+	CHECK_EQ(0, count_pagemaps(getppid()));
+	CHECK_EQ(1, count_pagemaps(getpid()));
+}
+
+/* Through the parent's pagemap, a child would clear the parent's pages. */
+TEST(a_child_tracks_its_own_pages_even_without_forks_handlers)
+{
+	pid_t child;
+
+	open_with_data("max=64m");
+	track_own_pages(NULL);
+	ASSERT_EQ(0, wait_for_child(start_child(track_own_pages, NULL)));
+	child = _Fork();
+	if (!child) {
+		track_own_pages(NULL);
+		syscall(SYS_exit_group, 0);
+	}
+	ASSERT_EQ(0, wait_for_child(child));
+}
+
+NEEDS(sees_writes, "global.a_child_tracks_*");
 
 TEST(tracking_waits_for_descriptors_to_be_had)
 {

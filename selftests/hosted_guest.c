@@ -24,6 +24,7 @@ static void leave_the_module(void)
 	require_guest();
 	if (on_module())
 		CHECK(setenv("GCHEAP_OPTIONS", "engine=hosted", 1) == 0);
+	fit_collectors_to_the_engine();
 }
 
 static void turn_swap_on(void)
@@ -34,8 +35,8 @@ static void turn_swap_on(void)
 	char header[PAGE] = {};
 
 	memcpy(header + KIB, version_and_last_page, sizeof(version_and_last_page));
-	memcpy(header + PAGE - 10, "SWAPSPACE2",
-	       10); /* NOLINT(bugprone-not-null-terminated-result) */
+	/* NOLINTNEXTLINE(bugprone-not-null-terminated-result): the signature ends the page */
+	memcpy(header + PAGE - 10, "SWAPSPACE2", 10);
 	CHECK_EQ(PAGE, write(disk, header, PAGE));
 	close(disk);
 	CHECK(swapon(path, 0) == 0);

@@ -95,6 +95,54 @@ TEST(forking_does_not_make_a_thread_one_to_stop)
 	ASSERT_EQ(0, pthread_join(thread, NULL));
 }
 
+static struct node **outside;
+static void *volatile owner;
+
+static struct GC_ms_entry *mark_outside(GC_word *object, struct GC_ms_entry *top,
+					struct GC_ms_entry *limit, GC_word unused)
+{
+	for (size_t i = 0; i < CROWD; i++)
+		top = GC_MARK_AND_PUSH(outside[i], top, limit, NULL);
+	return top;
+}
+
+/* The nodes come from memory that no marker reads, so only the procedure can find them. */
+static void finish_the_parents_cycle(void *hidden)
+{
+	for (size_t i = 0; i < CROWD; i++)
+		outside[i] = GC_REVEAL_POINTER(((GC_hidden_pointer *)hidden)[i]);
+	while (GC_collect_a_little())
+		;
+	litter(4 * MIB);
+	for (size_t i = 0; i < CROWD; i++)
+		CHECK_EQ(i + 1, outside[i]->id);
+}
+
+static NOINLINE void hide_new_nodes(GC_hidden_pointer *hidden)
+{
+	for (size_t i = 0; i < CROWD; i++)
+		hidden[i] = GC_HIDE_POINTER(make_node(i + 1));
+}
+
+TEST(a_child_finishes_a_marking_and_runs_its_procedures_again)
+{
+	static GC_hidden_pointer hidden[CROWD];
+	GC_word descriptor, cycles;
+
+	GC_INIT();
+	GC_enable_incremental();
+	outside = calloc(CROWD, sizeof(*outside));
+	descriptor = GC_MAKE_PROC(GC_new_proc(mark_outside), 0);
+	owner = GC_generic_malloc(16, GC_new_kind(GC_new_free_list(), descriptor, 0, 1));
+	hide_new_nodes(hidden);
+	cycles = GC_get_gc_no();
+	GC_start_incremental_collection();
+	while (GC_get_gc_no() == cycles) {
+		ASSERT_EQ(0, wait_for_child(start_child(finish_the_parents_cycle, hidden)));
+		GC_collect_a_little();
+	}
+}
+
 TEST(fork_is_no_cancellation_point)
 {
 	pid_t child = 0;

@@ -23,7 +23,7 @@ static char *put_address(char *end, uintptr_t address)
 
 static char *put_stale_pointer(char *end, const struct gch_space *space, const void *address)
 {
-	uint64_t colour = gch_space_view(space, address);
+	uint64_t colour = gch_space_view(space, address) % GCHEAP_NR_VIEWS;
 	uint32_t good = load_acquire(&space->control->good_view) % GCHEAP_NR_VIEWS;
 
 	end = put_address(stpcpy(end, "gcheap: stale pointer "), (uintptr_t)address);

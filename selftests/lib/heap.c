@@ -55,7 +55,7 @@ static bool can_be_held_without_views(const struct collector *collector, enum gc
 	       phase != GCHEAP_PHASE_UPDATE_REFS;
 }
 
-__attribute__((constructor)) static void fit_collectors_to_the_engine(void)
+__attribute__((constructor)) void fit_collectors_to_the_engine(void)
 {
 	if (has_views())
 		return;

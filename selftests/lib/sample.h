@@ -38,7 +38,9 @@ struct need {
 	const char *name;
 	const char *tests;
 	struct need *next;
-} * needs;
+};
+
+static struct need *needs;
 
 /* Returns how many of @fixture's tests have @need. */
 static inline int apply_need(const struct need *need, struct __fixture_metadata *fixture,

@@ -110,6 +110,9 @@ enum {
 /* As they are on the engine under test. */
 extern struct collector all_collectors[NR_COLLECTORS];
 
+/** fit_collectors_to_the_engine() - done at the start; again after leaving one with views */
+void fit_collectors_to_the_engine(void);
+
 #define RUNS_UNDER(name) (gc.collector == &all_collectors[name##_collector])
 
 /* The heap under test, and the main thread's handle. Each test is a process of its own. */

@@ -106,12 +106,18 @@ static void hosted_unseal(struct gch_device *device)
 static int hosted_inherit(struct gch_device *device)
 {
 	struct gc_platform *platform = inproc_platform(device);
+	const struct gcheap_control *control = (void *)gc_heap_config(platform->heap)->control;
+	int error;
 
 	inproc_forget_workers(platform);
 	gch_descriptor_close(&platform->notifier.eventfd);
 	hosted_end_tracking(&hosted_of(platform)->tracker);
 	inproc_open_gate(&platform->gate);
-	return inproc_status(gc_heap_inherit(platform->heap));
+	error = gc_heap_inherit(platform->heap);
+	/* A program may watch a running cycle without giving a command. */
+	if (!error && control->active)
+		inproc_provide_for_work(platform);
+	return inproc_status(error);
 }
 
 const struct gch_engine gch_hosted_engine = {

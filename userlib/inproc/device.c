@@ -131,7 +131,7 @@ static bool may_leave_work(unsigned int command)
 	}
 }
 
-static void provide_for_work(struct gc_platform *platform)
+void inproc_provide_for_work(struct gc_platform *platform)
 {
 	if (!inproc_is_running(platform) ||
 	    (!READ_ONCE(platform->workers.count) && !gc_needs_workers(platform->heap)))
@@ -141,6 +141,15 @@ static void provide_for_work(struct gc_platform *platform)
 	inproc_start_workers(platform);
 }
 
+/* The child of a fork() may wait for a cycle that only its parent asked for. */
+static bool waits_for_work(unsigned int command, const void *argument)
+{
+	struct gcheap_wait wait;
+
+	return command == GCHEAP_WAIT && !copy_from_user(&wait, argument, sizeof(wait)) &&
+	       wait.condition != GCHEAP_UNTIL_EVENT;
+}
+
 int inproc_command(struct gch_device *device, unsigned int command, void *argument)
 {
 	struct gc_platform *platform = inproc_platform(device);
@@ -148,11 +157,13 @@ int inproc_command(struct gch_device *device, unsigned int command, void *argume
 	int error;
 
 	inproc_enter(&platform->gate);
+	if (!READ_ONCE(platform->workers.count) && waits_for_work(command, argument))
+		inproc_provide_for_work(platform);
 	do
 		error = dispatch(platform, command, argument);
 	while (error == -ERESTARTNOINTR);
 	if (may_leave_work(command))
-		provide_for_work(platform);
+		inproc_provide_for_work(platform);
 	inproc_leave();
 	errno = saved_errno;
 	return inproc_status(error);

@@ -137,6 +137,8 @@ void inproc_destroy(struct gc_platform *platform);
 void inproc_forget(struct gc_platform *platform);
 /** inproc_may_map() - under the set-up lock: whether it is time to map the heap, as @config says */
 bool inproc_may_map(struct gc_platform *platform, const struct gcheap_config *config);
+/** inproc_provide_for_work() - on a thread of the program's: start the workers if they are needed */
+void inproc_provide_for_work(struct gc_platform *platform);
 int inproc_command(struct gch_device *device, unsigned int command, void *argument);
 void inproc_stop(struct gch_device *device, const struct gcheap_config *config);
 

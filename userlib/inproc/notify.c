@@ -50,6 +50,8 @@ int inproc_pollable(struct gch_device *device)
 
 	inproc_enter(&platform->gate);
 	fd = find_or_make(platform);
+	/* The child of a fork() may poll for a cycle that only its parent asked for. */
+	inproc_provide_for_work(platform);
 	inproc_leave();
 	return fd < 0 ? inproc_status(fd) : fd;
 }

@@ -45,10 +45,12 @@ static void in_child(void)
 
 	lgc_forget_other_threads();
 	lgc_forget_thread_results();
-	lgc_forget_client_objects();
 	lgc_withdraw_memory();
-	if (gch_space_has_views(&lgc_heap.space))
+	/* A copy starts afresh. Without views the child goes on with the marking and the counts. */
+	if (gch_space_has_views(&lgc_heap.space)) {
+		lgc_forget_client_objects();
 		lgc_inherit_count(allocated);
+	}
 	lgc_inherit_heap(frozen);
 	after_fork();
 	errno = saved;
