@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A libFuzzer target: the option parser either explains a refusal, or gives values in range. */
+#include <asm/access_ok.h>
 #include "../lib/support.h"
 #include "fuzz.h"
 #include "options.h"
@@ -16,6 +17,12 @@ static void check_ranges(const struct gch_options *options)
 	CHECK(config->ihop && config->ihop <= 100);
 	CHECK(config->tenure && config->tenure <= GCHEAP_MAX_TENURE);
 	CHECK(memchr(options->log, 0, PATH_MAX) && memchr(options->record, 0, PATH_MAX));
+}
+
+/* The library brings the hosted engine with it, and this target opens no heap. */
+bool inproc_access_ok(const volatile void *pointer, size_t size, bool write)
+{
+	abort();
 }
 
 int LLVMFuzzerInitialize(int *argc, char ***argv)
