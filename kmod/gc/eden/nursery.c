@@ -61,25 +61,37 @@ static u8 role(u32 blocks)
 }
 
 /* A cycle that is one pause is waited for to its end, and a longer one until its pause is over. */
-static int has_evacuated(struct gc_heap *heap, const struct gc_waiter *waiter)
+static bool may_go_on(struct gc_heap *heap, const struct gc_waiter *waiter)
 {
 	const struct gc_schedule *schedule = &heap->run->schedule;
 
-	if (gc_is_served(heap, waiter->detail) || READ_ONCE(schedule->held))
+	/* While another thread is late, the eden grows for as long as memory lasts. */
+	if (gc_is_served(heap, waiter->detail) || READ_ONCE(schedule->held) ||
+	    gc_stop_state(heap) == GC_STOP_BACKED_OFF)
 		return true;
 	return atomic64_read(&heap->eden->evacuations) != waiter->value &&
 	       READ_ONCE(schedule->is_concurrent);
 }
 
+/* The pause itself is waited for as at any safepoint, which backs off if it is long in coming. */
+static int wait_is_over(struct gc_heap *heap, const struct gc_waiter *waiter)
+{
+	return gc_stop_state(heap) == GC_STOP_REQUESTED || may_go_on(heap, waiter);
+}
+
 static int throttle(struct gc_heap *heap, u32 thread, bool due, bool *waited)
 {
-	struct gc_waiter waiter = { has_evacuated, atomic64_read(&heap->eden->evacuations),
+	struct gc_waiter waiter = { wait_is_over, atomic64_read(&heap->eden->evacuations),
 				    .help = GC_HELP_FULLY };
+	int error;
 
 	if (!due)
 		return 0;
 	waiter.detail = gc_request(heap, GC_WANT_DUE);
-	return gc_wait_parked(heap, thread, &waiter);
+	do
+		error = gc_wait_parked(heap, thread, &waiter);
+	while (!error && !may_go_on(heap, &waiter));
+	return error;
 }
 
 /* A full eden stops the program instead. */
