@@ -90,6 +90,7 @@ void gch_close(gch_heap *heap)
 	pthread_mutex_unlock(&gch_lock);
 	gch_log_close(&heap->log);
 	gch_space_close(&heap->space);
+	gch_expire_spares();
 	free(heap);
 }
 

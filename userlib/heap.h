@@ -16,11 +16,22 @@
 LIST_HEAD(gch_mutators, gch_mutator);
 LIST_HEAD(gch_heaps, gch_heap);
 
+/* A mutator's allocation state, while none is using it. */
+struct gch_spare {
+	struct gch_heap *heap; /* or NULL for none; compared only, since it may have been closed */
+	unsigned long closes;  /* of heaps, when it was put here */
+	struct gch_run *runs;
+	struct gch_array_runs **arrays;
+	uint32_t nr_types;
+	struct gch_runs granted;
+};
+
 /* A system thread. */
 struct gch_host {
 	uint32_t tid;
 	bool exiting;
 	struct gch_mutators mutators;
+	struct gch_spare spare;
 };
 
 /* All of a gch_thread. */
@@ -86,6 +97,17 @@ void gch_resume(struct gch_mutator *mutator);
 
 /** gch_free_runs() - free all of @mutator's allocation state */
 void gch_free_runs(struct gch_mutator *mutator);
+
+/* spare.c */
+
+/** gch_leave_runs() - offer @mutator's allocation state to the next that runs on this system thread */
+void gch_leave_runs(struct gch_mutator *mutator);
+/** gch_take_runs() - take up that offer; the caller then brings the runs up to date */
+void gch_take_runs(struct gch_mutator *mutator);
+/** gch_free_spare() - free what is on offer on this system thread */
+void gch_free_spare(void);
+/** gch_expire_spares() - a heap is being closed, and another may get its address */
+void gch_expire_spares(void);
 
 /* types.c */
 

@@ -76,6 +76,7 @@ void gch_block(gch_thread *thread)
 	struct gch_mutator *mutator = gch_mutator(thread);
 	struct gcheap_word word = { .thread = mutator->number };
 
+	gch_leave_runs(mutator);
 	if (set_blocked(mutator, 1) &&
 	    gch_space_command(&mutator->heap->space, GCHEAP_BLOCK, &word))
 		gch_die("a thread cannot block: %m");
@@ -83,6 +84,7 @@ void gch_block(gch_thread *thread)
 
 void gch_resume(struct gch_mutator *mutator)
 {
+	gch_take_runs(mutator);
 	if (set_blocked(mutator, 0))
 		stop_for(mutator, GCHEAP_UNBLOCK);
 	else

@@ -44,6 +44,7 @@ void gch_detach(gch_thread *thread)
 	if (!thread)
 		return;
 	pthread_mutex_lock(&gch_lock);
+	gch_leave_runs(gch_mutator(thread));
 	gch_mutator_detach(gch_mutator(thread));
 	pthread_mutex_unlock(&gch_lock);
 }
@@ -66,6 +67,7 @@ static void on_host_exit(void *argument)
 			gch_mutator_detach(mutator);
 	}
 	pthread_mutex_unlock(&gch_lock);
+	gch_free_spare();
 	host->exiting = true;
 	if (last_round)
 		host->tid = 0;
