@@ -68,4 +68,29 @@ TEST_F(every, coroutines_share_the_blocks_that_they_allocate_in)
 	check_list(list, count);
 }
 
+/* Left to go on, it would run a cycle for each few nodes that it keeps. */
+TEST_F(every, a_slow_leak_fails_once_collecting_no_longer_pays)
+{
+	struct node *list = NULL, *node;
+	size_t count = 0;
+
+	open_heap("max=8m,verify=0");
+	GCH_ROOTS(gc.thread, &list);
+	count = 7 * MIB / sizeof(*node);
+	list = new_list(gc.thread, count);
+	for (size_t i = 1; (node = gch_alloc(gc.thread, gc.node)); i++) {
+		if (i % 32)
+			continue;
+		*node = (struct node){ .next = list, .id = ++count };
+		list = node;
+	}
+	ASSERT_EQ(ENOMEM, errno);
+	ASSERT_CONTAINS(gch_error(), "% is live");
+	ASSERT_GT(count * sizeof(*node), 8 * MIB / 100 * 94);
+	ASSERT_LT(heap_stats().cycles, 1000);
+	ASSERT_EQ(count, census_of(gc.node));
+	list = NULL;
+	churn(gc.thread, 16 * MIB);
+}
+
 TEST_HARNESS_MAIN

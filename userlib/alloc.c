@@ -22,11 +22,18 @@ static void *fail_no_state(void)
 
 static void *fail_refill(const struct gch_mutator *mutator, size_t size)
 {
-	if (errno == ENOMEM || errno == E2BIG)
-		gch_fail(ENOMEM, "out of memory: no room for %zu bytes in a heap with max=%llum",
-			 size, mutator->heap->space.config.max >> 20);
-	else
+	struct gcheap_stats stats = {};
+
+	if (errno != ENOMEM && errno != E2BIG) {
 		gch_fail(errno, "cannot allocate %zu bytes: %m", size);
+		return NULL;
+	}
+	gch_space_command(&mutator->heap->space, GCHEAP_STATS, &stats);
+	gch_fail(
+		ENOMEM,
+		"out of memory: no room for %zu bytes in a heap with max=%llum, of which %llu%% is live",
+		size, mutator->heap->space.config.max >> 20,
+		100 * stats.live / mutator->heap->space.config.max);
 	return NULL;
 }
 

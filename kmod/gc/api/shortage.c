@@ -62,3 +62,23 @@ int gc_wait_for_memory(struct gc_heap *heap, struct gcheap_refill *refill)
 	}
 	return gc_wait_parked(heap, refill->thread, &waiter);
 }
+
+/* Thrashing is worse than failing. The last resort comes first, since it may find soft references. */
+int gc_refuse_if_futile(struct gc_heap *heap, struct gcheap_refill *refill)
+{
+	struct gc_waiter waiter = { cycle_has_ended, .help = GC_HELP_FULLY };
+	int error;
+
+	if (!gc_is_futile(heap))
+		return 0;
+	if (refill->attempt < AFTER_LAST_RESORT) {
+		refill->attempt = AFTER_LAST_RESORT;
+		refill->ticket = gc_request(heap, GC_WANT_LAST_RESORT);
+	}
+	waiter.value = refill->ticket;
+	error = gc_wait_parked(heap, refill->thread, &waiter);
+	if (error || !gc_is_nearly_full(heap))
+		return error;
+	gc_forgive_futility(heap);
+	return -ENOMEM;
+}

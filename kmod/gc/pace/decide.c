@@ -132,6 +132,13 @@ static void learn_pace(struct gc_decisions *next, const struct gc_measurements *
 		next->for_snapshots = cycle->snapshot_bytes;
 }
 
+/* A program that keeps all that it makes soon runs out by itself, and can have the last byte. */
+static bool is_futile(const struct gc_measurements *cycle, u64 live)
+{
+	return less(cycle->usage.limit, live) < cycle->usage.limit / GC_FUTILE_PART &&
+	       cycle->freed > cycle->allocated / 2;
+}
+
 struct gc_decisions gc_decide(const struct gc_decisions *last, const struct gc_measurements *cycle)
 {
 	struct gc_decisions next = *last;
@@ -144,8 +151,10 @@ struct gc_decisions gc_decide(const struct gc_decisions *last, const struct gc_m
 	if (cycle->settings.young == GCHEAP_YOUNG_AUTO)
 		judge_young(&next, cycle);
 	next.young_ready = true;
-	if (!cycle->young)
+	if (!cycle->young) {
 		judge_rounds(&next, cycle);
+		next.futile = is_futile(cycle, next.old) ? next.futile + 1 : 0;
+	}
 	if (cycle->due)
 		learn_pace(&next, cycle);
 	return next;

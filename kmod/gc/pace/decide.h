@@ -61,7 +61,7 @@ struct gc_measurements {
 	u64 written; /* pages that took a write fault, or were gathered */
 	u64 young_bytes, young_survivors;
 
-	u64 faults, gathered, protected_pages, freed; /* since the sweep before */
+	u64 faults, gathered, protected_pages, allocated, freed; /* since the sweep before */
 };
 
 struct gc_decisions {
@@ -78,7 +78,8 @@ struct gc_decisions {
 	u32 rounds_cooldown; /* full cycles to run before rounds of incremental update are tried again */
 	u32 rounds_penalty; /* the last cooldown */
 	u64 outwriting_rate; /* bytes a microsecond that the program allocated when they last failed */
-	u64 full_cost;	     /* of a MiB of garbage */
+	u32 futile; /* full cycles in a row that found garbage, but left the heap all but at its limit */
+	u64 full_cost; /* of a MiB of garbage */
 };
 
 /* A cycle is due when either of these is reached. */
@@ -106,6 +107,10 @@ static inline u64 gc_beyond_live(const struct gc_size *size)
 {
 	return size->capacity > size->live ? size->capacity - size->live : 0;
 }
+
+/* A program fails after this many futile cycles, which leave it less than this part of its limit. */
+#define GC_FUTILE_CYCLES 8U
+#define GC_FUTILE_PART	 50U
 
 /* Fewer write faults than this say nothing about a program. */
 #define GC_FEW_FAULTS 64U

@@ -80,6 +80,7 @@ static struct gc_measurements measure(struct gc_heap *heap, const struct gc_read
 		.faults = now->faults - swept->faults,
 		.gathered = now->gathered - swept->gathered,
 		.protected_pages = now->protected_pages - swept->protected_pages,
+		.allocated = now->allocated - swept->allocated,
 		.freed = grown - min(grown, now->used),
 	};
 }
@@ -95,6 +96,7 @@ static enum gc_outcome repace(struct gc_heap *heap)
 	pacer->decisions = gc_decide(&pacer->decisions, &cycle);
 	gc_set_size(heap, pacer->decisions.size);
 	pacer->swept = now;
+	WRITE_ONCE(pacer->futile, pacer->decisions.futile >= GC_FUTILE_CYCLES);
 	if (!cycle.young) {
 		pacer->allocated_at_full = now.allocated;
 		WRITE_ONCE(pacer->external_at_full, atomic64_read(&pacer->external));
@@ -103,6 +105,18 @@ static enum gc_outcome repace(struct gc_heap *heap)
 }
 
 const struct gc_verb gc_repace = { .begin = repace };
+
+bool gc_is_futile(struct gc_heap *heap)
+{
+	return READ_ONCE(heap->pacer->futile);
+}
+
+void gc_forgive_futility(struct gc_heap *heap)
+{
+	guard(mutex)(&heap->pacer->lock);
+	heap->pacer->decisions.futile = 0;
+	WRITE_ONCE(heap->pacer->futile, false);
+}
 
 void gc_pace_end(struct gc_heap *heap)
 {
@@ -121,6 +135,9 @@ bool gc_full_is_due(struct gc_heap *heap)
 {
 	u64 heapfuls = gc_has_weak(heap) ? 2 : 64;
 
+	/* So near the limit only full cycles can say whether there is any point in going on. */
+	if (gc_is_nearly_full(heap))
+		return true;
 	return gc_allocated(heap) - heap->pacer->allocated_at_full >
 	       heapfuls * gc_size(heap).capacity;
 }

@@ -57,6 +57,7 @@ struct gc_pacer {
 	u64 started_ns, expected_work, expected_ns;
 	u64 full_ns; /* of the last full marking */
 	bool outrun;
+	bool futile; /* by the last decisions */
 
 	atomic64_t external;
 	s64 external_at_full;
@@ -83,6 +84,8 @@ void gc_set_triggers(struct gc_heap *heap, u64 headroom);
 u64 gc_room(struct gc_heap *heap);
 /** gc_runway() - bytes that can be allocated before a running cycle has to have ended */
 u64 gc_runway(struct gc_heap *heap);
+/** gc_is_nearly_full() - whether the last full marking left the program next to no room */
+bool gc_is_nearly_full(struct gc_heap *heap);
 /** gc_is_due() - whether a concurrent cycle has to start now to end before the room does */
 bool gc_is_due(struct gc_heap *heap, bool has_holes);
 int gc_resize(struct gc_heap *heap, struct gcheap_sizing *sizing);
@@ -92,6 +95,10 @@ int gc_account(struct gc_heap *heap, struct gcheap_word *word);
 
 void gc_pace_start(struct gc_heap *heap, bool young);
 void gc_pace_end(struct gc_heap *heap);
+/** gc_is_futile() - whether many cycles in a row have won the program next to no room */
+bool gc_is_futile(struct gc_heap *heap);
+/** gc_forgive_futility() - the program has been told, so the count starts again */
+void gc_forgive_futility(struct gc_heap *heap);
 /** gc_snapshot_floor() - the free blocks that a cycle starting now should leave to the program */
 u64 gc_snapshot_floor(struct gc_heap *heap);
 /** gc_full_is_due() - whether young collections have put off a full one for long enough */

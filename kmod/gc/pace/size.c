@@ -88,6 +88,13 @@ u64 gc_runway(struct gc_heap *heap)
 	return gc_room_within(&size, &usage, size.capacity / (heap->traits.self_stopping ? 8 : 2));
 }
 
+bool gc_is_nearly_full(struct gc_heap *heap)
+{
+	u64 limit = gc_usage(heap).limit;
+
+	return gc_size(heap).live > limit - limit / GC_FUTILE_PART;
+}
+
 bool gc_is_due(struct gc_heap *heap, bool has_holes)
 {
 	const struct gc_triggers *triggers = &heap->pacer->triggers;
