@@ -162,6 +162,53 @@ TEST(memory_goes_back_when_the_program_is_idle)
 	side_by_side(spike_then_idle);
 }
 
+static void spike_then_trickle(void *unused)
+{
+	void **chain = NULL;
+
+	open_heap("max=4g,verify=0");
+	GCH_ROOTS(gc.thread, &chain);
+	grow_chain(&chain, LINK_SLOTS, 16 * MIB);
+	collect();
+	grow_chain(&chain, 64 * MIB / sizeof(void *) - 1, 64 * MIB);
+	if (!RUNS_UNDER(generational))
+		collect();
+	uint64_t before = heap_stats().bytes_allocated;
+
+	chain = NULL;
+	while (heap_stats().committed > 48 * MIB) {
+		churn(gc.thread, KIB);
+		nap(gc.thread);
+	}
+	/* Allocation alone would start no cycle so soon. */
+	CHECK(heap_stats().bytes_allocated - before < 64 * MIB);
+}
+
+TEST(memory_goes_back_under_a_light_load)
+{
+	side_by_side(spike_then_trickle);
+}
+
+HEAP_FIXTURE(evacuating);
+EVACUATING_COLLECTORS(evacuating);
+
+TEST_F(evacuating, a_light_load_is_not_taken_for_idleness)
+{
+	void **chain = NULL;
+
+	open_heap("max=4g,verify=0");
+	GCH_ROOTS(gc.thread, &chain);
+	grow_chain(&chain, 4 * MIB / sizeof(void *) - 1, 40 * MIB);
+	collect();
+	uint64_t first = heap_stats().next_event, cycles = heap_stats().cycles;
+
+	while (heap_stats().cycles == cycles) {
+		new_node(gc.thread, 0);
+		nap(gc.thread);
+	}
+	ASSERT_EQ(0, count_events(first, "Pause Full") + count_events(first, "Pause Full (Major)"));
+}
+
 static atomic_int stage;
 static atomic_ulong probes_while_allocating, probes_while_marking;
 static size_t array_size;

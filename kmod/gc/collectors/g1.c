@@ -272,11 +272,15 @@ static const struct gc_step full[] = {
 };
 /* clang-format on */
 
-static bool should_mark(struct gc_heap *heap)
+static bool should_mark(struct gc_heap *heap, u32 wanted)
 {
 	u64 threshold = gc_size(heap).capacity / 100 * heap->config.ihop;
 
-	return !is_mixed(heap) && (gc_old_bytes(heap) >= threshold || gc_full_is_due(heap));
+	if (wanted & GC_WANT_CONCURRENT)
+		return true;
+	if (wanted & GC_WANT_YOUNG || is_mixed(heap))
+		return false;
+	return wanted & GC_WANT_TRIM || gc_old_bytes(heap) >= threshold || gc_full_is_due(heap);
 }
 
 static struct gc_script choose(struct gc_heap *heap, u32 wanted)
@@ -286,7 +290,7 @@ static struct gc_script choose(struct gc_heap *heap, u32 wanted)
 	if (wanted & GC_WANT_THOROUGH ||
 	    (heap->eden->failed && wanted & (GC_WANT_DUE | GC_WANT_WHOLE)))
 		return (struct gc_script){ full, gc_terms_for(heap, wanted, false, GC_STOPPED) };
-	if (!(wanted & GC_WANT_CONCURRENT) && (wanted & GC_WANT_YOUNG || !should_mark(heap)))
+	if (!should_mark(heap, wanted))
 		return (struct gc_script){ is_mixed(heap) ? mixed : young,
 					   gc_terms_for(heap, wanted, true, GC_STOPPED) };
 	terms = gc_terms_for(heap, wanted, false,

@@ -57,11 +57,22 @@ static const struct gc_step major[] = {
 };
 /* clang-format on */
 
+/* The program may be serving requests, so a trim stops it for a major collection only after growth. */
+static bool needs_major(struct gc_heap *heap, u32 wanted)
+{
+	u64 after_major = *(u64 *)gc_state(heap);
+
+	if (wanted & GC_WANT_WHOLE & ~GC_WANT_TRIM)
+		return true;
+	if (wanted & GC_WANT_YOUNG)
+		return false;
+	return heap->eden->failed || old_is_full(heap) || gc_full_is_due(heap) ||
+	       (wanted & GC_WANT_TRIM && gc_old_bytes(heap) > after_major + after_major / 8);
+}
+
 static struct gc_script choose(struct gc_heap *heap, u32 wanted)
 {
-	bool young = !(wanted & GC_WANT_WHOLE) &&
-		     (wanted & GC_WANT_YOUNG ||
-		      !(heap->eden->failed || old_is_full(heap) || gc_full_is_due(heap)));
+	bool young = !needs_major(heap, wanted);
 
 	return (struct gc_script){ young ? minor : major,
 				   gc_terms_for(heap, wanted, young, GC_STOPPED) };

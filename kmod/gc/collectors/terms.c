@@ -14,7 +14,9 @@ static u8 compaction_for(u32 wanted)
 		return GC_COMPACT_ALL;
 	if (wanted & GC_WANT_LAST_RESORT)
 		return GC_COMPACT_TIGHT;
-	return wanted & GC_WANT_FULL ? GC_COMPACT_SPARSE : GC_COMPACT_WASTE;
+	if (wanted & GC_WANT_FULL)
+		return GC_COMPACT_SPARSE;
+	return wanted & GC_WANT_TRIM ? GC_COMPACT_HALF : GC_COMPACT_WASTE;
 }
 
 /* Rule "exact at last": short of memory a snapshot keeps dead objects' targets, but not for ever. */
@@ -46,8 +48,9 @@ struct gc_terms gc_terms_for(struct gc_heap *heap, u32 wanted, bool young, u8 tr
 		.holes = last_resort ? GC_ALL_HOLES : GC_USEFUL_HOLES,
 		.compaction = compaction_for(wanted),
 		.ends_quarantine = last_resort,
-		.copy_ahead_after = wanted & GC_WANT_DUE && !thorough ? SCATTERED_FAULTS :
-									GC_NO_LIMIT,
+		.copy_ahead_after = wanted & (GC_WANT_DUE | GC_WANT_TRIM) && !thorough ?
+					    SCATTERED_FAULTS :
+					    GC_NO_LIMIT,
 		.fall_back_after = GC_NO_LIMIT,
 		/* A cycle that was asked for should be exact, so it copies while there is memory. */
 		.snapshot_floor = thorough ? 0 : gc_snapshot_floor(heap),
@@ -92,7 +95,7 @@ struct gc_terms gc_quick_terms(struct gc_heap *heap, u32 wanted)
 {
 	struct gc_terms terms = gc_terms_for(heap, wanted, gc_young_will_do(heap, wanted),
 					     GC_SNAPSHOT);
-	bool is_asked_for = wanted & (GC_WANT_YOUNG | GC_WANT_WHOLE);
+	bool is_asked_for = wanted & (GC_WANT_YOUNG | GC_WANT_WHOLE) & ~GC_WANT_TRIM;
 
 	if (terms.tracking == GC_SNAPSHOT && !is_asked_for &&
 	    (terms.young || (terms.tracker == GC_GATHERED && !gc_outwrites_rounds(heap)))) {

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /*
- * What workers do between cycles: commit ahead of a growing heap, and shrink one that is idle.
+ * What workers do between cycles: commit ahead of a growing heap, and shrink one that is too large.
  */
 #include "pace.h"
 
-#define IDLE_TICKS	    2U
-#define MAX_IDLE_TICKS	    256U
+#define MAX_DOUBLINGS	    7U
+#define TRIM_SHARE	    20U /* trims take at most one part in this many of the time */
 #define RELEASE_AFTER_NS    (3 * NSEC_PER_SEC)
 #define MIN_GROWING_REGIONS 8U
 #define MAX_SPARE_REGIONS   8ULL
@@ -50,29 +50,51 @@ bool gc_grow_ahead(struct gc_heap *heap)
 	return region;
 }
 
+void gc_note_full_cycle(struct gc_heap *heap, const struct gc_measurements *cycle, u64 live)
+{
+	struct gc_pacer *pacer = heap->pacer;
+	u64 before = cycle->size.live;
+
+	lockdep_assert_held(&pacer->lock);
+	if (cycle->due || live < before - before / 4 || live > before + before / 4)
+		pacer->trims = 0;
+	pacer->trim_ns = ktime_get_ns() +
+			 max_t(u64, GC_FIRST_TRIM_NS << pacer->trims, TRIM_SHARE * cycle->cycle_ns);
+}
+
+/*
+ * The next cycle is due by the old live size, which a light load may take hours to fill. So time asks
+ * for one too, less and less often while the live size stays as it was.
+ */
+static u32 wanted_by_now(struct gc_heap *heap, u64 now)
+{
+	struct gc_pacer *pacer = heap->pacer;
+
+	guard(mutex)(&pacer->lock);
+	if (now < pacer->trim_ns || (u64)READ_ONCE(heap->space->busy) << GCHEAP_REGION_SHIFT <=
+					    max(pacer->settings.min, GC_DEFAULT_MIN))
+		return 0;
+	pacer->trims = min(pacer->trims + 1, MAX_DOUBLINGS);
+	pacer->trim_ns = now + (GC_FIRST_TRIM_NS << pacer->trims);
+	/* Every cycle withdraws the grants. A program that has not asked again cannot mind a pause. */
+	return gc_allocated(heap) == pacer->allocated_before ? GC_WANT_FULL : GC_WANT_TRIM;
+}
+
 void gc_pace_tick(struct gc_heap *heap)
 {
 	struct gc_pacer *pacer = heap->pacer;
-	u64 now = ktime_get_ns(), last = READ_ONCE(pacer->tick_ns), bytes = gc_allocated(heap);
-	u32 ticks;
+	u64 now = ktime_get_ns(), last = READ_ONCE(pacer->tick_ns);
+	u32 wanted;
 
 	if (now - last < NSEC_PER_SEC * 9 / 10 || cmpxchg(&pacer->tick_ns, last, now) != last)
 		return;
 	gc_release_idle(heap, READ_ONCE(pacer->settings.min) >> GCHEAP_REGION_SHIFT,
 			now - min_t(u64, now, RELEASE_AFTER_NS));
-	/* Its cycle would wait for the program to wake, and then make it pay. */
-	if (heap->traits.self_stopping)
+	/* A conservative heap's cycle would wait for the program to wake, and then make it pay. */
+	if (heap->traits.self_stopping || gc_is_collecting(heap) ||
+	    READ_ONCE(heap->run->schedule.hold))
 		return;
-	/* A trickle of allocation would take minutes to start a cycle, so it counts as idle. */
-	ticks = bytes - READ_ONCE(pacer->allocated_at_tick) > gc_size(heap).capacity / 256 ?
-			0 :
-			READ_ONCE(pacer->idle_ticks) + 1;
-	WRITE_ONCE(pacer->allocated_at_tick, bytes);
-	WRITE_ONCE(pacer->idle_ticks, ticks);
-	if (ticks < IDLE_TICKS || (ticks & (ticks - 1) && ticks % MAX_IDLE_TICKS))
-		return;
-	if ((u64)READ_ONCE(heap->space->busy) << GCHEAP_REGION_SHIFT >
-		    max(READ_ONCE(pacer->settings.min), GC_DEFAULT_MIN) &&
-	    !gc_is_collecting(heap) && !READ_ONCE(heap->run->schedule.hold))
-		gc_request(heap, GC_WANT_FULL);
+	wanted = wanted_by_now(heap, now);
+	if (wanted)
+		gc_request(heap, wanted);
 }

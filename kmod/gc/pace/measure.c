@@ -98,6 +98,7 @@ static enum gc_outcome repace(struct gc_heap *heap)
 	pacer->swept = now;
 	WRITE_ONCE(pacer->futile, pacer->decisions.futile >= GC_FUTILE_CYCLES);
 	if (!cycle.young) {
+		gc_note_full_cycle(heap, &cycle, pacer->decisions.size.live);
 		pacer->allocated_at_full = now.allocated;
 		WRITE_ONCE(pacer->external_at_full, atomic64_read(&pacer->external));
 	}
@@ -126,6 +127,7 @@ void gc_pace_end(struct gc_heap *heap)
 	pacer->ended = read_counts(heap);
 	young = gc_young_will_do(heap, GC_WANT_DUE);
 	guard(mutex)(&pacer->lock);
+	pacer->allocated_before = pacer->started.allocated;
 	pacer->decisions.size = pacer->size;
 	gc_set_triggers(heap, gc_headroom(&pacer->decisions, young));
 }

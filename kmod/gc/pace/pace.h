@@ -32,6 +32,8 @@ struct gc_nursery {
 	void (*read_stats)(struct gc_heap *heap, struct gcheap_stats *stats);
 };
 
+#define GC_FIRST_TRIM_NS (2 * NSEC_PER_SEC)
+
 /* The counts that measurements are differences of. */
 struct gc_reading {
 	u64 ns, allocated, used, stalled_ns;
@@ -63,8 +65,10 @@ struct gc_pacer {
 	s64 external_at_full;
 	bool growing; /* a worker has been asked to commit ahead of the program */
 	u64 tick_ns;
-	u64 allocated_at_tick;
-	u32 idle_ticks;
+	/* Under the lock. */
+	u64 trim_ns;	      /* when time asks for the next cycle */
+	u32 trims;	      /* since the live size last changed */
+	u64 allocated_before; /* before the last cycle withdrew the grants */
 };
 
 /* size.c */
@@ -123,7 +127,9 @@ extern const struct gc_nursery gc_sticky_nursery;
 void gc_note_growth(struct gc_heap *heap);
 /** gc_grow_ahead() - commit and map a region that the program will soon want; false if none */
 bool gc_grow_ahead(struct gc_heap *heap);
-/** gc_pace_tick() - about once a second: collect and shrink a heap that has fallen idle */
+/** gc_note_full_cycle() - one has found @live bytes; under the pacer's lock */
+void gc_note_full_cycle(struct gc_heap *heap, const struct gc_measurements *cycle, u64 live);
+/** gc_pace_tick() - about once a second: collect and shrink a heap that may be too large */
 void gc_pace_tick(struct gc_heap *heap);
 
 #endif

@@ -122,6 +122,7 @@ void gc_pace_run(struct gc_heap *heap)
 	size_afresh(heap, gc_used_bytes(heap), 3);
 	pacer->tick_ns = ktime_get_ns();
 	pacer->ended.ns = pacer->tick_ns;
+	pacer->trim_ns = pacer->tick_ns + GC_FIRST_TRIM_NS;
 }
 
 int gc_resize(struct gc_heap *heap, struct gcheap_sizing *sizing)

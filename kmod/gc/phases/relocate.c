@@ -18,6 +18,7 @@ static const struct reach {
 	u8 blocks;
 } reaches[] = {
 	[GC_COMPACT_WASTE] = { SPARSE },
+	[GC_COMPACT_HALF] = { SPARSE, GC_REGION_BLOCKS / 2 },
 	[GC_COMPACT_SPARSE] = { SPARSE, GC_REGION_BLOCKS / 2 },
 	[GC_COMPACT_TIGHT] = { 16, 7 * GC_REGION_BLOCKS / 8 },
 	[GC_COMPACT_ALL] = { 17 },
@@ -136,8 +137,8 @@ static void survey_regions(struct gc_heap *heap, struct survey *survey)
 
 static bool pays(struct gc_heap *heap, u64 gain)
 {
-	u64 worth = max_t(u64, READ_ONCE(heap->space->claimed) * WORTH_A_FLIP_PERCENT / 100,
-			  MIN_GAIN_BLOCKS);
+	u32 percent = compacts(heap, GC_COMPACT_HALF) ? 50 : WORTH_A_FLIP_PERCENT;
+	u64 worth = max_t(u64, READ_ONCE(heap->space->claimed) * percent / 100, MIN_GAIN_BLOCKS);
 
 	if (compacts(heap, GC_COMPACT_ALL))
 		return true;

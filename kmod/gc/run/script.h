@@ -77,7 +77,8 @@ enum gc_tracking {
 /* What a cycle may move. */
 enum gc_compaction {
 	GC_COMPACT_WASTE,  /* sparse blocks, if their holes are going unused */
-	GC_COMPACT_SPARSE, /* sparse blocks and regions, if that wins a tenth of the heap */
+	GC_COMPACT_HALF,   /* sparse blocks and regions, if that wins half of the heap */
+	GC_COMPACT_SPARSE, /* the same, if it wins a tenth */
 	GC_COMPACT_TIGHT,  /* whatever wins a block */
 	GC_COMPACT_ALL,
 };
@@ -121,15 +122,18 @@ struct gc_script {
 	struct gc_terms terms;
 };
 
-/* Why a cycle is wanted, and how: GCHEAP_START's flags, and two that only the collector sets. */
+/* Why a cycle is wanted, and how: GCHEAP_START's flags, and those that only the collector sets. */
 #define GC_WANT_YOUNG	    GCHEAP_START_YOUNG
 #define GC_WANT_MOVE_ALL    GCHEAP_START_MOVE_ALL
 #define GC_WANT_CONCURRENT  GCHEAP_START_CONCURRENT /* a full marking, as cheaply as may be */
 #define GC_WANT_DUE	    GCHEAP_START_DUE	    /* whatever the collector thinks best */
 #define GC_WANT_FULL	    0x100U /* a full marking, and compaction if that pays */
 #define GC_WANT_LAST_RESORT 0x200U /* paused, clearing soft references and compacting all it can */
-#define GC_WANT_THOROUGH    (GC_WANT_MOVE_ALL | GC_WANT_FULL | GC_WANT_LAST_RESORT)
-#define GC_WANT_WHOLE	    (GC_WANT_THOROUGH | GC_WANT_CONCURRENT) /* no young cycle will do */
+#define GC_WANT_TRIM \
+	0x400U /* nothing has asked for a full marking lately, and memory may be dead */
+#define GC_WANT_THOROUGH (GC_WANT_MOVE_ALL | GC_WANT_FULL | GC_WANT_LAST_RESORT)
+#define GC_WANT_WHOLE \
+	(GC_WANT_THOROUGH | GC_WANT_CONCURRENT | GC_WANT_TRIM) /* no young cycle will do */
 
 /**
  * struct gc_director - how the driver reaches the floors above it
