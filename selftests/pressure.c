@@ -93,4 +93,35 @@ TEST_F(every, a_slow_leak_fails_once_collecting_no_longer_pays)
 	churn(gc.thread, 16 * MIB);
 }
 
+#define ENTRIES 256
+
+/* Each entry is 1/128 of the heap, and a cycle comes for each few. */
+TEST_F(every, soft_references_go_in_the_order_of_their_use_with_no_last_resort)
+{
+	static gch_ref *cache[ENTRIES];
+	size_t cleared = 0;
+
+	open_heap("min=32m,max=32m,verify=0");
+	ASSERT_EQ(0, gch_add_roots(gc.heap, cache, ENTRIES));
+	for (size_t i = 0; i < ENTRIES; i++) {
+		uint64_t first = heap_stats().next_event;
+		void *bytes = gch_alloc_bytes(gc.thread, MIB / 4 - 8);
+
+		ASSERT_NE(NULL, bytes);
+		cache[i] = gch_ref_new(gc.thread, bytes, GCH_SOFT);
+		ASSERT_NE(NULL, gch_ref_get(gc.heap, cache[0]));
+		if (i % 8 == 7)
+			ASSERT_EQ(0, gch_collect_with(gc.thread, GCHEAP_START_CONCURRENT));
+		ASSERT_EQ(0, count_events(first, "Pause Full (Last Resort)"));
+		if (i < ENTRIES / 5)
+			ASSERT_FALSE(gch_ref_cleared(gc.heap, cache[i / 2]));
+	}
+	while (gch_ref_cleared(gc.heap, cache[cleared + 1]))
+		cleared++;
+	ASSERT_GT(cleared, ENTRIES / 2);
+	ASSERT_LT(cleared, ENTRIES - 16);
+	for (size_t i = cleared + 1; i < ENTRIES; i++)
+		ASSERT_FALSE(gch_ref_cleared(gc.heap, cache[i]));
+}
+
 TEST_HARNESS_MAIN

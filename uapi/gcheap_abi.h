@@ -104,6 +104,8 @@ enum gcheap_client_request {
  * @finalizable: GCHEAP_NEXT_FINALIZED has an object to give
  * @client_request: enum gcheap_client_request, for a GCHEAP_CONSERVATIVE heap
  * @broken: @message says why the heap has stopped; its commands now give EUCLEAN
+ * @clock: counts allocation, roughly. The second word of a soft reference holds its value when
+ *	the reference was last used, and those unused for longest are cleared first.
  * @reserved: zero
  * @message: text, ending in NUL
  */
@@ -115,7 +117,8 @@ struct gcheap_control {
 	__u32 finalizable;
 	__u32 client_request;
 	__u32 broken;
-	__u32 reserved[9];
+	__u32 clock;
+	__u32 reserved[8];
 	char message[192];
 };
 

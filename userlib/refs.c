@@ -4,7 +4,10 @@
 
 struct gch_ref {
 	void *target;
-	void *value;
+	union {
+		void *value;
+		uint64_t used; /* of a soft one: when, by the control block's clock */
+	};
 };
 
 static gch_ref *make_ref(gch_thread *thread, gch_type type, void *target, void *value)
@@ -13,8 +16,17 @@ static gch_ref *make_ref(gch_thread *thread, gch_type type, void *target, void *
 	gch_ref *ref = gch_alloc(thread, type);
 
 	if (ref)
-		*ref = (gch_ref){ target, value };
+		*ref = (gch_ref){ .target = target, .value = value };
 	return ref;
+}
+
+/* It is seldom written, since that makes its page dirty. */
+static void note_use(gch_heap *heap, gch_ref *ref)
+{
+	uint64_t now = __atomic_load_n(&heap->space.control->clock, __ATOMIC_RELAXED);
+
+	if (__atomic_load_n(&ref->used, __ATOMIC_RELAXED) != now)
+		__atomic_store_n(&ref->used, now, __ATOMIC_RELAXED);
 }
 
 gch_ref *gch_ref_new(gch_thread *thread, void *target, enum gch_strength strength)
@@ -24,12 +36,16 @@ gch_ref *gch_ref_new(gch_thread *thread, void *target, enum gch_strength strengt
 		[GCH_WEAK] = GCHEAP_TYPE_WEAK,
 		[GCH_PHANTOM] = GCHEAP_TYPE_PHANTOM,
 	};
+	gch_ref *ref;
 
 	if ((size_t)strength >= ARRAY_SIZE(types)) {
 		gch_fail(EINVAL, "%s: the strength is GCH_SOFT, GCH_WEAK or GCH_PHANTOM", __func__);
 		return NULL;
 	}
-	return make_ref(thread, types[strength], target, NULL);
+	ref = make_ref(thread, types[strength], target, NULL);
+	if (ref && strength == GCH_SOFT)
+		note_use(gch_mutator(thread)->heap, ref);
+	return ref;
 }
 
 gch_ref *gch_ephemeron_new(gch_thread *thread, void *key, void *value)
@@ -57,20 +73,22 @@ static void *load_target(gch_heap *heap, gch_ref *ref, uint32_t flags)
 	return ask_collector(heap, ref, target, flags);
 }
 
-static bool is_phantom(gch_heap *heap, gch_ref *ref)
+static bool is_a(gch_heap *heap, gch_ref *ref, gch_type type)
 {
-	return gch_space_type(&heap->space, ref) == GCHEAP_TYPE_PHANTOM;
+	return gch_space_type(&heap->space, ref) == type;
 }
 
 void *gch_ref_get(gch_heap *heap, gch_ref *ref)
 {
-	return is_phantom(heap, ref) ? NULL : load_target(heap, ref, 0);
+	if (is_a(heap, ref, GCHEAP_TYPE_SOFT))
+		note_use(heap, ref);
+	return is_a(heap, ref, GCHEAP_TYPE_PHANTOM) ? NULL : load_target(heap, ref, 0);
 }
 
 /* An unmarked target may yet be kept for a finalizer, so only clearing counts for a phantom. */
 int gch_ref_cleared(gch_heap *heap, gch_ref *ref)
 {
-	if (is_phantom(heap, ref))
+	if (is_a(heap, ref, GCHEAP_TYPE_PHANTOM))
 		return !load_acquire(&ref->target);
 	return !load_target(heap, ref, GCHEAP_KEEP_PEEK);
 }
@@ -78,7 +96,9 @@ int gch_ref_cleared(gch_heap *heap, gch_ref *ref)
 /* The caller may store the value anywhere. Keeping the key is what gets the value marked. */
 void *gch_ephemeron_value(gch_heap *heap, gch_ref *ref)
 {
-	return gch_ref_get(heap, ref) ? load_acquire(&ref->value) : NULL;
+	return is_a(heap, ref, GCHEAP_TYPE_EPHEMERON) && gch_ref_get(heap, ref) ?
+		       load_acquire(&ref->value) :
+		       NULL;
 }
 
 int gch_finalize(gch_heap *heap, void *object)

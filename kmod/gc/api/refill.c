@@ -214,6 +214,8 @@ int gc_refill(struct gc_heap *heap, struct gcheap_refill *refill)
 	if (refill->size > heap->config.max - (gc_reserve(heap) << GCHEAP_BLOCK_SHIFT))
 		return -ENOMEM;
 	error = grant(heap, class, refill, &waited);
+	if (READ_ONCE(heap->space->types.has_weak))
+		gc_tell(heap, clock, gc_clock(heap));
 	if (waited)
 		gc_count_stall(heap, start);
 	return error;

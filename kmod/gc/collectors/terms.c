@@ -56,6 +56,10 @@ struct gc_terms gc_terms_for(struct gc_heap *heap, u32 wanted, bool young, u8 tr
 		.snapshot_floor = thorough ? 0 : gc_snapshot_floor(heap),
 	};
 
+	if (!young && !last_resort)
+		terms.soft_age = gc_soft_age(heap);
+	if (terms.soft_age)
+		terms.strongest = GC_SCAN_PLAIN;
 	/* Rule "young is strong": a young cycle clears no reference and queues nothing. */
 	if (young)
 		terms.strongest = GC_SCAN_EPHEMERON;

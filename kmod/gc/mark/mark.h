@@ -12,8 +12,10 @@
 
 struct gc_trace {
 	u8 id;
-	u8 strongest;	    /* enum gc_scan */
-	u64 limit;	    /* blocks born before it are traced */
+	u8 strongest; /* enum gc_scan */
+	u32 soft_age; /* if soft references are not followed, those used this recently still are */
+	u32 clock;    /* from which that is counted */
+	u64 limit;    /* blocks born before it are traced */
 	atomic64_t scanned; /* a measure of progress */
 	u32 cursor;	    /* the block from which grey objects are taken next */
 };
@@ -156,6 +158,8 @@ void gc_marking_destroy(struct gc_heap *heap);
 void gc_plan_marking(struct gc_heap *heap, bool young);
 /** gc_begin_marking() - in @state, following references of the kinds up to @strongest; paused */
 void gc_begin_marking(struct gc_heap *heap, enum gc_mark_state state, enum gc_scan strongest);
+/** gc_spare_soft() - the marking that has just begun follows soft references younger than @age */
+void gc_spare_soft(struct gc_heap *heap, u32 age);
 /** gc_close_generation() - the marking leaves alone whatever is allocated from now on; paused */
 void gc_close_generation(struct gc_heap *heap);
 /** gc_note_inexact() - the marking has followed slots without knowing that their objects live */

@@ -75,6 +75,12 @@ void gc_begin_marking(struct gc_heap *heap, enum gc_mark_state state, enum gc_sc
 		gc_close_generation(heap);
 }
 
+void gc_spare_soft(struct gc_heap *heap, u32 age)
+{
+	gc_main_trace(heap)->soft_age = age;
+	gc_main_trace(heap)->clock = gc_clock(heap);
+}
+
 void gc_finish_marking(struct gc_heap *heap)
 {
 	gc_close_generation(heap);

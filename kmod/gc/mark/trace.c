@@ -257,6 +257,16 @@ static void scan_ephemeron(struct tracer *tracer, const u64 *words)
 	visit(tracer, value);
 }
 
+/* One that was made or used since the marking began is ahead of its clock. */
+static void scan_soft(struct tracer *tracer, struct gc_block *block, u32 word)
+{
+	const struct gc_trace *trace = tracer->trace;
+
+	if (trace->soft_age &&
+	    (int)(trace->clock - READ_ONCE(block->memory[word | 1])) < (int)trace->soft_age)
+		scan_slots(tracer, block, word);
+}
+
 static noinline void scan_uncommon(struct tracer *tracer, struct gc_block *block, u64 item)
 {
 	struct gc_heap *heap = tracer->colours.heap;
@@ -274,6 +284,8 @@ static noinline void scan_uncommon(struct tracer *tracer, struct gc_block *block
 		scan_large(tracer, block, page, BIT(page));
 	else if (block->scan <= tracer->trace->strongest || block->scan == GC_SCAN_FOREIGN)
 		scan_slots(tracer, block, word);
+	else if (block->scan == GC_SCAN_SOFT)
+		scan_soft(tracer, block, word);
 	else if (block->scan == GC_SCAN_EPHEMERON)
 		scan_ephemeron(tracer, block->memory + round_down(word, 2));
 }

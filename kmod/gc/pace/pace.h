@@ -90,6 +90,8 @@ u64 gc_room(struct gc_heap *heap);
 u64 gc_runway(struct gc_heap *heap);
 /** gc_is_nearly_full() - whether the last full marking left the program next to no room */
 bool gc_is_nearly_full(struct gc_heap *heap);
+/** gc_soft_age() - in ticks, how long unused soft references are kept; 0 while memory is plentiful */
+u32 gc_soft_age(struct gc_heap *heap);
 /** gc_is_due() - whether a concurrent cycle has to start now to end before the room does */
 bool gc_is_due(struct gc_heap *heap, bool has_holes);
 int gc_resize(struct gc_heap *heap, struct gcheap_sizing *sizing);

@@ -95,6 +95,16 @@ bool gc_is_nearly_full(struct gc_heap *heap)
 	return gc_size(heap).live > limit - limit / GC_FUTILE_PART;
 }
 
+/* With over half of the limit live, they last for as long as it takes to allocate half the rest. */
+u32 gc_soft_age(struct gc_heap *heap)
+{
+	u64 limit = gc_usage(heap).limit, live = gc_size(heap).live;
+
+	if (live < limit / 2)
+		return 0;
+	return gc_ticks(heap, (limit - min(limit, live)) / 2) + 1;
+}
+
 bool gc_is_due(struct gc_heap *heap, bool has_holes)
 {
 	const struct gc_triggers *triggers = &heap->pacer->triggers;

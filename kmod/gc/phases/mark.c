@@ -41,6 +41,7 @@ static enum gc_outcome start_marking(struct gc_heap *heap)
 		gc_set_tracker(heap, GC_TRAPPED);
 	gc_begin_marking(heap, terms->tracking == GC_SNAPSHOT ? GC_SNAPSHOTTING : GC_UPDATING,
 			 terms->strongest);
+	gc_spare_soft(heap, terms->soft_age);
 	return GC_NEXT;
 }
 
@@ -76,7 +77,7 @@ void gc_rescan(struct gc_worker *worker, struct gc_block *block, u8 pages)
 	struct gc_heap *heap = worker->heap;
 	struct gc_trace *trace = gc_main_trace(heap);
 
-	/* References are never written, so a scan that does not follow them has nothing to learn. */
+	/* A reference's target is never written, so a scan that does not follow them has nothing to learn. */
 	if (!pages || !gc_has_slots(block) ||
 	    (block->scan > trace->strongest && block->scan != GC_SCAN_FOREIGN))
 		return;

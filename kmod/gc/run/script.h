@@ -93,6 +93,7 @@ enum gc_compaction {
  * @tracking: enum gc_tracking
  * @tracker: enum gc_tracker, for incremental update
  * @strongest: enum gc_scan: references of the kinds up to this one keep their targets
+ * @soft_age: and so do soft ones that were used within this many ticks of the clock
  * @holes: enum gc_holes
  * @compaction: enum gc_compaction
  * @ends_quarantine: memory that stress keeps back is freed
@@ -111,6 +112,7 @@ struct gc_terms {
 	u8 holes;
 	u8 compaction;
 	bool ends_quarantine;
+	u32 soft_age;
 	u32 copy_ahead_after;
 	u32 fall_back_after;
 	u64 snapshot_floor;

@@ -95,6 +95,17 @@ static inline u64 gc_allocated(const struct gc_heap *heap)
 	return atomic64_read(&heap->space->allocated);
 }
 
+/* gc_ticks() - @bytes on the clock of soft references, where the limit is 256 to 511. */
+static inline u32 gc_ticks(const struct gc_heap *heap, u64 bytes)
+{
+	return bytes >> (__fls(heap->config.max) - 8);
+}
+
+static inline u32 gc_clock(const struct gc_heap *heap)
+{
+	return gc_ticks(heap, gc_allocated(heap));
+}
+
 /* pages.c */
 
 enum gc_change {
