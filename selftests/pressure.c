@@ -124,4 +124,25 @@ TEST_F(every, soft_references_go_in_the_order_of_their_use_with_no_last_resort)
 		ASSERT_FALSE(gch_ref_cleared(gc.heap, cache[i]));
 }
 
+/* Accounting takes no time, so no collector could keep up with this unless it held the program back. */
+TEST_F(every, outside_memory_holds_the_program_back)
+{
+	size_t outside = 0, peak = 0;
+	struct node *list = NULL;
+
+	open_heap("verify=0");
+	GCH_ROOTS(gc.thread, &list);
+	list = new_list(gc.thread, 100000);
+	for (int i = 0; i < 2000; i++) {
+		ASSERT_EQ(0, gch_finalize(gc.heap, new_node(gc.thread, 0)));
+		gch_account(gc.heap, MIB);
+		outside += MIB;
+		peak = outside > peak ? outside : peak;
+		for (; gch_next_finalized(gc.thread); outside -= MIB)
+			gch_account(gc.heap, -(ptrdiff_t)MIB);
+	}
+	ASSERT_LT(peak, 400 * MIB);
+	ASSERT_GT(heap_stats().stalls, 0);
+}
+
 TEST_HARNESS_MAIN

@@ -107,7 +107,7 @@ static int run_for_owner(struct gc_heap *heap, unsigned int command, union argum
 	case GCHEAP_UNBLOCK:
 		return gc_unblock_thread(heap, word);
 	case GCHEAP_POLL:
-		return gc_safepoint(heap, word->thread);
+		return gc_paced_safepoint(heap, word->thread);
 	case GCHEAP_REFILL:
 		return gc_refill(heap, &argument->refill);
 	case GCHEAP_ADD_ROOTS:

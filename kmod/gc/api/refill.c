@@ -183,7 +183,7 @@ static int throttle(struct gc_heap *heap, struct gc_class *class, u32 thread, bo
 static int grant(struct gc_heap *heap, struct gc_class *class, struct gcheap_refill *refill,
 		 bool *waited)
 {
-	int error = gc_safepoint(heap, refill->thread) ?: gc_refuse_if_futile(heap, refill);
+	int error = gc_paced_safepoint(heap, refill->thread) ?: gc_refuse_if_futile(heap, refill);
 
 	if (!error && !refill->attempt)
 		error = throttle(heap, class, refill->thread, waited);

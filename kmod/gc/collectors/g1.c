@@ -72,7 +72,11 @@ static enum gc_outcome size_survivors(struct gc_heap *heap)
 {
 	struct g1 *g1 = gc_state(heap);
 
-	gc_limit_survivors(heap, max(eden_blocks(heap) / 4, SMALL_EDEN_BLOCKS));
+	/* A marking judges only what is old. */
+	if (gc_cycle(heap)->wanted & GC_WANT_ALL_AGES)
+		gc_limit_survivors(heap, 0);
+	else
+		gc_limit_survivors(heap, max(eden_blocks(heap) / 4, SMALL_EDEN_BLOCKS));
 	g1->old_bytes = 0;
 	g1->old_pages = 0;
 	return GC_NEXT;

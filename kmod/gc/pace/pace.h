@@ -63,7 +63,9 @@ struct gc_pacer {
 
 	atomic64_t external;
 	s64 external_at_full;
-	bool growing; /* a worker has been asked to commit ahead of the program */
+	u64 external_ticket; /* of the last cycle that outside memory asked for */
+	u64 overdue_ticket;  /* of one that had not ended when it asked again */
+	bool growing;	     /* a worker has been asked to commit ahead of the program */
 	u64 tick_ns;
 	/* Under the lock. */
 	u64 trim_ns;	      /* when time asks for the next cycle */
@@ -96,6 +98,8 @@ u32 gc_soft_age(struct gc_heap *heap);
 bool gc_is_due(struct gc_heap *heap, bool has_holes);
 int gc_resize(struct gc_heap *heap, struct gcheap_sizing *sizing);
 int gc_account(struct gc_heap *heap, struct gcheap_word *word);
+/** gc_paced_safepoint() - gc_safepoint(), which also waits if outside memory has outrun the cycles */
+int gc_paced_safepoint(struct gc_heap *heap, u32 thread);
 
 /* measure.c */
 

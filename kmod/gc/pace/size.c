@@ -160,6 +160,39 @@ static bool external_is_due(struct gc_heap *heap)
 	       (s64)max3(MIN_EXTERNAL, gc_size(heap).live, (u64)base / 2);
 }
 
+/* If the last such cycle has yet to end, the threads wait for it at their next safepoint. */
+static void collect_for_external(struct gc_heap *heap)
+{
+	u64 earlier = xchg(&heap->pacer->external_ticket,
+			   gc_request(heap, GC_WANT_CONCURRENT | GC_WANT_ALL_AGES));
+
+	gc_wake_workers(heap);
+	if (gc_is_served(heap, earlier))
+		return;
+	WRITE_ONCE(heap->pacer->overdue_ticket, earlier);
+	gc_poll_everyone(heap);
+}
+
+static int has_caught_up(struct gc_heap *heap, const struct gc_waiter *waiter)
+{
+	return gc_is_served(heap, READ_ONCE(heap->pacer->overdue_ticket)) ||
+	       READ_ONCE(heap->run->schedule.hold);
+}
+
+int gc_paced_safepoint(struct gc_heap *heap, u32 thread)
+{
+	struct gc_waiter waiter = { has_caught_up, .help = GC_HELP_FULLY };
+	u64 start;
+	int error;
+
+	if (has_caught_up(heap, &waiter) || heap->traits.self_stopping)
+		return gc_safepoint(heap, thread);
+	start = ktime_get_ns();
+	error = gc_wait_parked(heap, thread, &waiter);
+	gc_count_stall(heap, start);
+	return error;
+}
+
 int gc_account(struct gc_heap *heap, struct gcheap_word *word)
 {
 	struct gc_pacer *pacer = heap->pacer;
@@ -170,8 +203,7 @@ int gc_account(struct gc_heap *heap, struct gcheap_word *word)
 		WRITE_ONCE(pacer->external_at_full, external);
 	if (external_is_due(heap)) {
 		WRITE_ONCE(pacer->external_at_full, external);
-		gc_request(heap, GC_WANT_CONCURRENT);
-		gc_wake_workers(heap);
+		collect_for_external(heap);
 	}
 	return 0;
 }

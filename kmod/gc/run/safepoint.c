@@ -66,6 +66,18 @@ static void ask_everyone(struct gc_heap *heap)
 	}
 }
 
+void gc_poll_everyone(struct gc_heap *heap)
+{
+	u32 index;
+
+	guard(mutex)(&heap->run->lock);
+	gc_for_each_thread(index, heap) {
+		if (heap->run->threads.table[index].state == GC_RUNNING)
+			set_poll(heap, &heap->run->threads.table[index], true);
+		cond_resched();
+	}
+}
+
 void gc_request_stop(struct gc_heap *heap)
 {
 	guard(mutex)(&heap->run->lock);

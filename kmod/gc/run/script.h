@@ -133,6 +133,7 @@ struct gc_script {
 #define GC_WANT_LAST_RESORT 0x200U /* paused, clearing soft references and compacting all it can */
 #define GC_WANT_TRIM \
 	0x400U /* nothing has asked for a full marking lately, and memory may be dead */
+#define GC_WANT_ALL_AGES 0x800U /* with GC_WANT_CONCURRENT: new objects are to be judged too */
 #define GC_WANT_THOROUGH (GC_WANT_MOVE_ALL | GC_WANT_FULL | GC_WANT_LAST_RESORT)
 #define GC_WANT_WHOLE \
 	(GC_WANT_THOROUGH | GC_WANT_CONCURRENT | GC_WANT_TRIM) /* no young cycle will do */
