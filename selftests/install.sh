@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # make install, make uninstall and make deb.
-# Needs: host plain
+# Needs: usual host plain
 # shellcheck disable=SC2317 # The tests are called through check.
 # shellcheck source=selftests/lib/tap.sh
 . "$(dirname "$0")/lib/tap.sh"

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Our libgc.so.1 exports what libgc does, except exactly what the manual lists.
-# Needs: host plain
+# Needs: usual host plain
 # shellcheck disable=SC2317 # The tests are called through check.
 # shellcheck source=selftests/lib/tap.sh
 . "$(dirname "$0")/lib/tap.sh"

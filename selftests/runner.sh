@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # selftests/run and the sample, on made-up tests: every other result rests on how they count.
-# Needs: host plain
+# Needs: usual host plain
 # shellcheck disable=SC2016,SC2317 # The made-up scripts expand these; check calls the tests.
 # shellcheck source=selftests/lib/tap.sh
 . "$(dirname "$0")/lib/tap.sh"

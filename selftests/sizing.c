@@ -279,5 +279,6 @@ TEST_F(concurrent, a_huge_array_holds_no_other_thread_up)
 }
 
 NEEDS(sees_writes, "every.scattered_writes_*");
+NEEDS(sees_writes, "concurrent.a_huge_array_*");
 
 TEST_HARNESS_MAIN
