@@ -4,8 +4,9 @@
  */
 #include "pace.h"
 
+#define LAST_TRIM_NS	    (256 * NSEC_PER_SEC)
 #define MAX_DOUBLINGS	    7U
-#define TRIM_SHARE	    20U /* trims take at most one part in this many of the time */
+#define TRIM_CYCLES	    4U /* the shortest wait, in lengths of a full cycle */
 #define RELEASE_AFTER_NS    (3 * NSEC_PER_SEC)
 #define MIN_GROWING_REGIONS 8U
 #define MAX_SPARE_REGIONS   8ULL
@@ -50,6 +51,13 @@ bool gc_grow_ahead(struct gc_heap *heap)
 	return region;
 }
 
+static u64 wait_for_trim(const struct gc_pacer *pacer)
+{
+	u64 least = max_t(u64, GC_FIRST_TRIM_NS, TRIM_CYCLES * pacer->full_cycle_ns);
+
+	return min_t(u64, least << pacer->trims, least + LAST_TRIM_NS);
+}
+
 void gc_note_full_cycle(struct gc_heap *heap, const struct gc_measurements *cycle, u64 live)
 {
 	struct gc_pacer *pacer = heap->pacer;
@@ -58,8 +66,8 @@ void gc_note_full_cycle(struct gc_heap *heap, const struct gc_measurements *cycl
 	lockdep_assert_held(&pacer->lock);
 	if (cycle->due || live < before - before / 4 || live > before + before / 4)
 		pacer->trims = 0;
-	pacer->trim_ns = ktime_get_ns() +
-			 max_t(u64, GC_FIRST_TRIM_NS << pacer->trims, TRIM_SHARE * cycle->cycle_ns);
+	pacer->full_cycle_ns = cycle->cycle_ns;
+	pacer->trim_ns = ktime_get_ns() + wait_for_trim(pacer);
 }
 
 /*
@@ -75,7 +83,7 @@ static u32 wanted_by_now(struct gc_heap *heap, u64 now)
 					    max(pacer->settings.min, GC_DEFAULT_MIN))
 		return 0;
 	pacer->trims = min(pacer->trims + 1, MAX_DOUBLINGS);
-	pacer->trim_ns = now + (GC_FIRST_TRIM_NS << pacer->trims);
+	pacer->trim_ns = now + wait_for_trim(pacer);
 	/* Every cycle withdraws the grants. A program that has not asked again cannot mind a pause. */
 	return gc_allocated(heap) == pacer->allocated_before ? GC_WANT_FULL : GC_WANT_TRIM;
 }

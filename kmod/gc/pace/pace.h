@@ -68,7 +68,8 @@ struct gc_pacer {
 	bool growing;	     /* a worker has been asked to commit ahead of the program */
 	u64 tick_ns;
 	/* Under the lock. */
-	u64 trim_ns;	      /* when time asks for the next cycle */
+	u64 trim_ns; /* when time asks for the next cycle */
+	u64 full_cycle_ns;
 	u32 trims;	      /* since the live size last changed */
 	u64 allocated_before; /* before the last cycle withdrew the grants */
 };
