@@ -79,6 +79,8 @@ TEST_F(flipping, a_full_cgroup_has_room_for_the_page_tables_of_every_view)
 	fill_with_chunks(&chunks, 1);
 	touch_in_every_view(&chunks, 1);
 	fill_with_chunks(&chunks, count);
+	/* A limit that is set while workers are committing ahead may be below what is charged. */
+	WAIT_UNTIL(heap_stats().committed + GCHEAP_REGION_SIZE > heap_stats().capacity);
 	uint64_t tables = read_number("/proc/self/status", "VmPTE:") * KIB;
 
 	set_memory_max(read_cgroup(&group, "memory.current", "") + 128 * KIB);

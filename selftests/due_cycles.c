@@ -198,7 +198,7 @@ static uint64_t copied_after_writing_to(size_t blocks)
 	write_to_blocks(blocks);
 	finish_cycle();
 	before = heap_stats();
-	CHECK(gch_collect_with(gc.thread, GCHEAP_START_DUE) == 0);
+	CHECK(gch_collect_with(gc.thread, GCHEAP_START_DUE | GCHEAP_START_SNAPSHOT) == 0);
 	CHECK_EQ(1, ADDED(cycles));
 	return ADDED(pages_copied_ahead);
 }

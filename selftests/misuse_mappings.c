@@ -112,16 +112,19 @@ static void give_advice(struct area area)
 	CHECK(!memcmp(before, area.page, PAGE));
 }
 
+static bool is_inherited;
+
 static void store_through_raw_view(void *address)
 {
-	CHECK(madvise(address, PAGE, MADV_DONTNEED) == 0);
+	CHECK_EQ(is_inherited, madvise(address, PAGE, MADV_DONTNEED) == 0);
 	CHECK(!try_store(address_of(address), 1));
 }
 
 TEST_F(mappings, keep_their_bytes_under_any_advice)
 {
 	in_each_phase(give_advice);
-	/* MADV_DOFORK shares the pinned pages with a child, but not the right to fault in more. */
+	/* Where the kernel takes MADV_DOFORK, a child gets the pinned pages, but can fault in no more. */
+	is_inherited = !madvise(raw_area().start, bare_span(), MADV_DOFORK);
 	ASSERT_EQ(0, run_child(store_through_raw_view, raw_area().page).status);
 	bare_check();
 }

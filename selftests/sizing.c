@@ -177,7 +177,7 @@ static void spike_then_trickle(void *unused)
 
 	chain = NULL;
 	while (heap_stats().committed > 48 * MIB) {
-		churn(gc.thread, KIB);
+		churn(gc.thread, KIB / 2);
 		nap(gc.thread);
 	}
 	/* Allocation alone would start no cycle so soon. */

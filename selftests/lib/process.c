@@ -79,13 +79,16 @@ struct outcome run_child(void (*body)(void *), void *argument)
 
 void side_by_side(void (*body)(void *))
 {
+	uint64_t sample = setting("GCHEAP_TEST_SAMPLE", UINT64_MAX);
+	int first = sample == UINT64_MAX ? 0 : sample % NR_COLLECTORS;
+	int end = sample == UINT64_MAX ? NR_COLLECTORS : first + 1;
 	pid_t children[NR_COLLECTORS];
 
-	for (int i = 0; i < NR_COLLECTORS; i++) {
+	for (int i = first; i < end; i++) {
 		gc.collector = &all_collectors[i];
 		children[i] = start_child(body, NULL);
 	}
-	for (int i = 0; i < NR_COLLECTORS; i++)
+	for (int i = first; i < end; i++)
 		if (wait_for_child(children[i]))
 			FAIL("the child with %s failed", all_collectors[i].options);
 }

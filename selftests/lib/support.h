@@ -239,7 +239,7 @@ int wait_for_child(pid_t child);
 atomic_int *shared_counter(void);
 /** kill_child() - SIGKILL it, and check that nothing else ended it first */
 void kill_child(pid_t child);
-/** side_by_side() - call @body in a child for each collector at once, for tests that mostly wait */
+/** side_by_side() - call @body in a child for each collector, or the sample's, at once, for tests that mostly wait */
 void side_by_side(void (*body)(void *));
 /** catch_faults() - make try_read() work; comes before the heap is opened */
 void catch_faults(void);
