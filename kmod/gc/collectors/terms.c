@@ -44,6 +44,8 @@ struct gc_terms gc_terms_for(struct gc_heap *heap, u32 wanted, bool young, u8 tr
 		.paused = paused,
 		.tracking = possible_tracking(heap, young, paused ? GC_STOPPED : tracking),
 		.tracker = tracker_for(heap, young),
+		/* What they lead to now is mostly still growing, and dead by then. */
+		.roots_last = young && tracking != GC_STOPPED && !plat_engine.has_views,
 		.strongest = last_resort ? GC_SCAN_PLAIN : GC_SCAN_SOFT,
 		.holes = last_resort ? GC_ALL_HOLES : GC_USEFUL_HOLES,
 		.compaction = compaction_for(wanted),

@@ -49,7 +49,8 @@ const struct gc_verb gc_start_marking = { .begin = start_marking };
 
 static enum gc_outcome scan_roots(struct gc_heap *heap)
 {
-	gc_fix_roots(heap);
+	if (!gc_terms(heap)->roots_last)
+		gc_fix_roots(heap);
 	return GC_NEXT;
 }
 

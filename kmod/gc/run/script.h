@@ -90,6 +90,7 @@ enum gc_compaction {
  * @young: only objects that no collection has seen can die in it
  * @paused: it is one pause, whatever its steps say
  * @flips: marking starts with a flip
+ * @roots_last: incremental update leaves the roots to its last pause
  * @tracking: enum gc_tracking
  * @tracker: enum gc_tracker, for incremental update
  * @strongest: enum gc_scan: references of the kinds up to this one keep their targets
@@ -106,6 +107,7 @@ struct gc_terms {
 	bool young;
 	bool paused;
 	bool flips;
+	bool roots_last;
 	u8 tracking;
 	u8 tracker;
 	u8 strongest;
