@@ -43,7 +43,7 @@ static bool is_behind(struct gc_heap *heap)
 		return true;
 	/* A program that took blocks as fast as they were freed would leave the next cycle no room. */
 	if (phase == GCHEAP_PHASE_SWEEP)
-		return gc_runway(heap) < gc_beyond_live(&size) / 8;
+		return gc_runway(heap) < gc_beyond_live(&size) / 16;
 	/* Half of the runway is kept for the marking that is left, or all if that is known to be slow. */
 	return gc_runway(heap) * (READ_ONCE(heap->pacer->outrun) ? 17 : 32) <
 	       READ_ONCE(heap->pacer->runway) * part_left(heap);
