@@ -223,21 +223,19 @@ TEST(workers_start_with_the_first_cycle_in_a_child_too)
 	ASSERT_EQ(0, wait_for_child(start_child(be_a_child_with_no_workers, &threads)));
 }
 
-static void go_on_with_the_cycle(void *others)
+/* Itself and two workers. ThreadSanitizer may add one thread. */
+static void go_on_with_the_cycle(void *unused)
 {
-	CHECK_EQ(*(uint64_t *)others + 2, threads_now());
+	CHECK(threads_now() >= 3);
 	CHECK(gch_hold(gc.heap, GCHEAP_PHASE_NONE) == 0);
 	collect_by_workers(0);
 }
 
 TEST(a_child_that_inherits_a_running_cycle_has_workers_at_once)
 {
-	uint64_t threads;
-
 	open_with_data(QUIET);
 	hold_at(GCHEAP_PHASE_SWEEP);
-	threads = threads_now() - 2;
-	ASSERT_EQ(0, wait_for_child(start_child(go_on_with_the_cycle, &threads)));
+	ASSERT_EQ(0, wait_for_child(start_child(go_on_with_the_cycle, NULL)));
 }
 
 TEST_F(every, the_program_collects_if_it_may_start_no_thread)

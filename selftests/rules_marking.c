@@ -106,8 +106,12 @@ static void mark_after_writing_to(size_t pages, bool first_is_watched_again)
 	hold_at(GCHEAP_PHASE_MARK);
 	CHECK_EQ(0, heap_stats().flips);
 	stolen = steal_nodes(array, pages);
-	CHECK(heap_stats().write_faults);
+	faults = heap_stats().write_faults;
 	finish_and_overwrite_the_dead();
+	/* Incremental update uses dirty bits where it can, and then takes no fault. */
+	CHECK(RUNS_UNDER(regrey) && heap_stats().tracking == GCHEAP_DIRTY_BITS ?
+		      heap_stats().pages_gathered :
+		      faults);
 	check_list(stolen, pages);
 }
 
