@@ -142,7 +142,18 @@ TEST_F(every, outside_memory_holds_the_program_back)
 			gch_account(gc.heap, -(ptrdiff_t)MIB);
 	}
 	ASSERT_LT(peak, 400 * MIB);
-	ASSERT_GT(heap_stats().stalls, 0);
+}
+
+/* With no safepoint in between, the first cycle cannot end before the second is asked for. */
+TEST_F(every, a_thread_waits_for_a_cycle_that_outside_memory_has_outrun)
+{
+	open_heap("verify=0");
+	gch_account(gc.heap, 64 * MIB);
+	gch_account(gc.heap, 64 * MIB);
+	ASSERT_EQ(0, heap_stats().cycles);
+	gch_poll(gc.thread);
+	ASSERT_LT(0, heap_stats().cycles);
+	ASSERT_LT(0, heap_stats().stalls);
 }
 
 TEST_HARNESS_MAIN

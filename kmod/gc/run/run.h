@@ -52,7 +52,7 @@ int gc_unpark(struct gc_heap *heap, u32 number);
 int gc_safepoint(struct gc_heap *heap, u32 number);
 /** gc_ask_again() - if the others have backed off for @tid, call them; under the run's lock */
 void gc_ask_again(struct gc_heap *heap, u32 tid);
-/** gc_poll_everyone() - have each running thread come to a safepoint, with no pause */
+/** gc_poll_everyone() - have each thread come to a safepoint, with no pause */
 void gc_poll_everyone(struct gc_heap *heap);
 void gc_request_stop(struct gc_heap *heap);
 /** gc_try_stop() - if every thread has arrived, keep them there; returns since when, or 0 */

@@ -71,9 +71,9 @@ void gc_poll_everyone(struct gc_heap *heap)
 	u32 index;
 
 	guard(mutex)(&heap->run->lock);
+	/* Until a cycle begins, the table does not know which are running. */
 	gc_for_each_thread(index, heap) {
-		if (heap->run->threads.table[index].state == GC_RUNNING)
-			set_poll(heap, &heap->run->threads.table[index], true);
+		set_poll(heap, &heap->run->threads.table[index], true);
 		cond_resched();
 	}
 }
