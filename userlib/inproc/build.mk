@@ -5,7 +5,10 @@
 CORE_SOURCES := $(wildcard kmod/gc/*/*.c)
 INPROC_OBJECTS := $(call objects,$(wildcard userlib/inproc/*.c) $(CORE_SOURCES))
 HOSTED_OBJECTS := $(call objects,$(wildcard userlib/hosted/*.c)) $(INPROC_OBJECTS)
-USERFAULT_OBJECTS := $(call objects,$(wildcard userlib/userfault/*.c)) $(INPROC_OBJECTS)
+# A signal handler must not allocate thread-local storage, so userfault has its own of these.
+STATIC_TLS_OBJECTS := $(call objects,$(addprefix static-tls/,$(wildcard userlib/inproc/*.c)))
+USERFAULT_OBJECTS := $(call objects,$(wildcard userlib/userfault/*.c) $(CORE_SOURCES)) \
+	$(STATIC_TLS_OBJECTS)
 ENGINE_OBJECTS := $(sort $(HOSTED_OBJECTS) $(USERFAULT_OBJECTS))
 
 # The dialect and the warnings are those that the kernel's build gives the same sources.
@@ -19,6 +22,9 @@ $(ENGINE_OBJECTS): override CFLAGS += $(INPROC_CFLAGS) -fPIC -fvisibility=hidden
 
 # Naming a member behind a bad user address is no error: the access then gives EFAULT.
 $(call objects,$(CORE_SOURCES)): override CFLAGS += -fno-sanitize=null,alignment,pointer-overflow
+
+$(STATIC_TLS_OBJECTS): $(O)/obj/static-tls/%.o: %.c
+	$(COMPILE) -ftls-model=initial-exec
 
 # The hosted engine is one object of libgcheap's, with one name that a static link can see.
 OBJCOPY ?= objcopy
