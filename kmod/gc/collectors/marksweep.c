@@ -13,8 +13,8 @@ static const struct gc_step reset_again = {
 	GC_STEP(CONCURRENT, PREPARE, "Concurrent Reset", &gc_protect_all)
 };
 
-static const struct gc_step preclean_again = {
-	GC_STEP(CONCURRENT, MARK, "Concurrent Preclean", &gc_mark, GC_PRECLEAN)
+static const struct gc_step mark_continue = {
+	GC_STEP(CONCURRENT, MARK, "Concurrent Mark Continue", &gc_mark, GC_PRECLEAN)
 };
 
 static const struct gc_step cycle[] = {
@@ -22,7 +22,7 @@ static const struct gc_step cycle[] = {
 	{ GC_STEP(PAUSE, MARK_START, "Pause Initial Mark", GC_START_MARKING), .retry = &reset_again },
 	{ GC_STEP(CONCURRENT, MARK, "Concurrent Mark", GC_MARK) },
 	{ GC_STEP(CONCURRENT, MARK, "Concurrent Preclean", GC_PRECLEAN), .when = gc_is_updating },
-	{ GC_STEP(PAUSE, MARK_END, "Pause Remark", GC_END_MARKING), .retry = &preclean_again },
+	{ GC_STEP(PAUSE, MARK_END, "Pause Remark", GC_END_MARKING), .retry = &mark_continue },
 	{ GC_STEP(CONCURRENT, REFERENCES, "Concurrent References",
 		  &gc_free_snapshots, GC_PROCESS_REFERENCES) },
 	GC_VERIFY_STEP,
